@@ -11,7 +11,6 @@ pub fn kubernetes() -> Result<PathBuf> {
     let packages = [
         "kubernetes-server=1.34.3",
         "kubernetes-client=1.34.3",
-        "etcd=3.4.16",
         "coredns=1.8.4",
     ];
     environment("kubernetes", "Kubernetes", &packages)

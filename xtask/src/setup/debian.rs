@@ -19,6 +19,11 @@ const SUITE: &str = "bookworm";
 const PACKAGES: &str = "containerd,runc,containernetworking-plugins,docker.io,catatonit,\
     iproute2,iptables,conntrack,bind9,bind9-utils,bind9-dnsutils,dnsperf";
 
+/// With bookworm's etcd, or conda-forge's, the API server cannot tell whether its cache is current.
+/// It then reads listings from etcd, at more than twice the cost that real clusters have.
+const ETCD_SUITE: &str = "trixie";
+const ETCD_PACKAGES: &str = "etcd-server,etcd-client";
+
 /// These must match the host's dynamic loader, so the host's own copies are used.
 const GLIBC: &[&str] = &[
     "libc",
@@ -53,16 +58,7 @@ pub fn programs() -> Result<PathBuf> {
     let title = "Downloading containerd, Docker and the DNS tools";
     let entry = cache::entry("debian", &recipe, title, |directory| {
         let tree = directory.join("tree");
-        // Neither runs a package's scripts, but mmdebstrap refuses the second to root.
-        let mode = if is_root() {
-            "--mode=root"
-        } else {
-            "--mode=chrootless"
-        };
-        command!(mmdebstrap()?, mode, "--variant=extract")
-            .args([&format!("--include={PACKAGES}"), SUITE])
-            .arg(&tree)
-            .read()?;
+        extract(SUITE, PACKAGES, &tree)?;
         for entry in fs::read_dir(&library_path(&tree)[0])? {
             let entry = entry?;
             let name = entry.file_name();
@@ -77,6 +73,29 @@ pub fn programs() -> Result<PathBuf> {
         Ok(())
     })?;
     Ok(entry.join("tree"))
+}
+
+/// The directory with `etcd` and `etcdctl`, which need no library but the host's glibc.
+pub fn etcd() -> Result<PathBuf> {
+    let recipe = format!("{ETCD_SUITE} {ETCD_PACKAGES}");
+    let entry = cache::entry("etcd", &recipe, "Downloading etcd", |directory| {
+        extract(ETCD_SUITE, ETCD_PACKAGES, &directory.join("tree"))
+    })?;
+    Ok(entry.join("tree/usr/bin"))
+}
+
+fn extract(suite: &str, packages: &str, tree: &Path) -> Result<()> {
+    // Neither runs a package's scripts, but mmdebstrap refuses the second to root.
+    let mode = if is_root() {
+        "--mode=root"
+    } else {
+        "--mode=chrootless"
+    };
+    command!(mmdebstrap()?, mode, "--variant=extract")
+        .args([&format!("--include={packages}"), suite])
+        .arg(tree)
+        .read()
+        .map(drop)
 }
 
 pub fn library_path(tree: &Path) -> [PathBuf; 2] {

@@ -22,7 +22,7 @@ use crate::{
 };
 
 const FROM_KUBERNETES: &str = "kubectl kube-apiserver kube-controller-manager kube-scheduler \
-    kubelet kube-proxy etcd etcdctl coredns";
+    kubelet kube-proxy coredns";
 
 const FROM_TOOLS: &str = "helm actionlint cargo-deny openssl";
 
@@ -55,15 +55,19 @@ pub fn check_host() -> Result<()> {
 pub fn parts() -> Result<Parts> {
     check_host()?;
     let (kubernetes, tools, helm3) = (conda::kubernetes()?, conda::tools()?, conda::helm3()?);
-    let debian = debian::programs()?;
+    let (debian, etcd) = (debian::programs()?, debian::etcd()?);
     let recipe = format!(
-        "{kubernetes:?} {FROM_KUBERNETES} {tools:?} {FROM_TOOLS} {helm3:?} {debian:?} {FROM_DEBIAN}"
+        "{kubernetes:?} {FROM_KUBERNETES} {tools:?} {FROM_TOOLS} {helm3:?} {etcd:?} \
+         {debian:?} {FROM_DEBIAN}"
     );
     let bin = cache::entry("bin", &recipe, "Linking the programs", |bin| {
         for (environment, names) in [(&kubernetes, FROM_KUBERNETES), (&tools, FROM_TOOLS)] {
             for name in names.split_whitespace() {
                 symlink(environment.join("bin").join(name), bin.join(name))?;
             }
+        }
+        for name in ["etcd", "etcdctl"] {
+            symlink(etcd.join(name), bin.join(name))?;
         }
         symlink(helm3.join("bin/helm"), bin.join("helm3"))?;
         link_debian(&debian, bin)
