@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use clap::{ArgAction, builder::BoolishValueParser};
 use hostname_discovery::{Annotations, Discovery, Publisher, Record, RecordKind, Refusal, Request};
-use operator_core::{Cause, Failure, Operator};
+use operator_core::{Cause, Children, Failure, Operator};
 
 use crate::{
     api::{Adoption, CloudflareDNSRecord, Content, RecordSpec, RecordType},
@@ -48,6 +48,7 @@ pub fn set_up(
     args: &DiscoveryArgs,
     account: Option<Arc<Account>>,
     grants: &[Grant],
+    children: &Children<CloudflareDNSRecord>,
 ) -> anyhow::Result<()> {
     if args.workloads.discover.is_empty() {
         return Ok(());
@@ -61,7 +62,7 @@ pub fn set_up(
         adoption: args.discover_adopts.then_some(Adoption::IfIdentical),
         patience: operator.resync_interval() / 2,
     };
-    Discovery::setup(operator, &args.workloads, &operator.children(), records);
+    Discovery::setup(operator, &args.workloads, children, records);
     Ok(())
 }
 

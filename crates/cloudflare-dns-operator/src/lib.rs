@@ -20,14 +20,12 @@ mod zone;
 use std::time::Duration;
 
 pub use cli::Command;
+use operator_core::Backoff;
 
-const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(60);
-
-/// The wait after this many failures in a row: from a quarter of a second to a minute.
-fn retry_delay(failures: u32) -> Duration {
-    let delay = Duration::from_millis(125) * 2u32.pow(failures.min(10));
-    delay.min(LONGEST_RETRY_DELAY)
-}
+const RETRY: Backoff = Backoff {
+    first: Duration::from_millis(250),
+    longest: Duration::from_secs(60),
+};
 
 /// How often to look again at something that a person is probably fixing at Cloudflare.
 fn recheck_interval(resync: Duration) -> Duration {

@@ -231,9 +231,7 @@ impl<P: Publisher, K: Namespaced, R: Reader<K>> Controller<P, K, R> {
             match applied {
                 Ok(warning) => warnings.extend(warning),
                 Err(failure) => {
-                    if let Failure::Retry { cause, .. } | Failure::Stalled(cause) = &failure {
-                        warnings.push(cause.clone());
-                    }
+                    warnings.extend(failure.cause().cloned());
                     result = Err(failure);
                 }
             }

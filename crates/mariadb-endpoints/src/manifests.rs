@@ -7,6 +7,7 @@ use k8s_openapi::api::{
     discovery::v1::{Endpoint, EndpointConditions, EndpointPort, EndpointSlice},
 };
 use kube::api::ObjectMeta;
+use operator_core::is_dns_label;
 
 use crate::{api::NamedPort, routing::Backend};
 
@@ -155,14 +156,6 @@ fn endpoint(backend: &Backend, family: Family, zones: &Zones) -> Option<Endpoint
         }),
         ..Endpoint::default()
     })
-}
-
-fn is_dns_label(text: &str) -> bool {
-    (1..=63).contains(&text.len())
-        && text.trim_matches('-') == text
-        && text
-            .bytes()
-            .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::{
     Cache, Cause, ConditionType, Events, Failure, Finalizer, Key, Next, Operator, Outcome, Pass,
-    Progress, Queue, References, Report, Reported, StatusWriter,
+    Progress, Queue, References, Report, Reported, StatusWriter, workers,
 };
 
 /// With any value but `false`, the operator leaves the object alone, its deletion included.
@@ -25,6 +25,9 @@ pub trait Reconciler: Send + Sync + 'static {
     const EVENTS: Events = Events::OnTransition;
     /// A pass that takes longer is cancelled and retried. Long operations poll instead.
     const DEADLINE: Duration = Duration::from_secs(60);
+    /// Slow passes make room for others, up to this many at one time. Lower it only if no pass can
+    /// hang on a backend of its own.
+    const MOST_PASSES: usize = workers::MOST_PASSES;
 
     fn apply(&self, pass: &mut Pass<Self::Object>) -> impl Future<Output = Outcome> + Send;
 
@@ -95,7 +98,7 @@ impl Operator {
             status: StatusWriter::new(self, cache, R::EVENTS),
             references: Mutex::default(),
         });
-        self.work(&R::Object::kind(&()), &queue, move |key| {
+        self.work_at_most(R::MOST_PASSES, &R::Object::kind(&()), &queue, move |key| {
             let controller = controller.clone();
             async move { controller.handle(key).await }
         });

@@ -71,6 +71,21 @@ impl fmt::Debug for Key {
     }
 }
 
+/// Whether Kubernetes takes `name` for most kinds: dotted labels, of 253 characters in all.
+pub fn is_object_name(name: &str) -> bool {
+    name.len() <= 253 && name.split('.').all(is_spelled_as_label)
+}
+
+/// Whether Kubernetes takes `text` as a host's or a port's name.
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= 63 && is_spelled_as_label(text)
+}
+
+fn is_spelled_as_label(text: &str) -> bool {
+    let is_plain = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    !text.is_empty() && text.bytes().all(is_plain) && text.trim_matches('-') == text
+}
+
 /// An object in the same namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct LocalRef {
@@ -78,4 +93,26 @@ pub struct LocalRef {
     #[schemars(length(min = 1, max = 253))]
     #[schemars(pattern(r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"))]
     pub name: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(testkit::seeded(256))]
+
+        #[test]
+        fn names_are_plain_labels(label in "[a-z0-9]([-a-z0-9]{0,70}[a-z0-9])?", odd in "[A-Z_/?%é ]") {
+            prop_assert_eq!(is_dns_label(&label), label.len() <= 63);
+            prop_assert!(is_object_name(&[&*label; 3].join(".")));
+            prop_assert!(!is_object_name(&[&*label; 128].join(".")));
+            for (before, after) in [("-", ""), ("", "-"), (".", ""), ("", "."), ("a", &*odd)] {
+                let wrong = [before, &label, after].concat();
+                prop_assert!(!is_object_name(&wrong) && !is_dns_label(&wrong));
+            }
+        }
+    }
 }

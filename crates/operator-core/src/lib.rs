@@ -14,6 +14,7 @@
 #![doc = include_str!("../examples/greeter.rs")]
 //! ```
 
+mod backoff;
 mod burst;
 mod children;
 mod controller;
@@ -22,6 +23,7 @@ mod finalizer;
 mod key;
 mod outcome;
 mod pass;
+pub mod pod;
 mod queue;
 mod references;
 mod runtime;
@@ -31,15 +33,16 @@ mod watch;
 mod workers;
 pub mod workload;
 
+pub use backoff::Backoff;
 pub use burst::{Burst, BurstRule};
 pub use children::{Children, MANAGED_BY_LABEL, OWNER_ANNOTATION};
 pub use controller::{Gate, PAUSED_ANNOTATION, Reconciler, affects_outcome, pause_of};
 pub use finalizer::Finalizer;
-pub use key::{Key, LocalRef, Namespaced, Object};
+pub use key::{Key, LocalRef, Namespaced, Object, is_dns_label, is_object_name};
 pub use outcome::{Cause, Failure, Outcome, Progress};
 pub use pass::Pass;
 pub use queue::{Next, Queue};
 pub use references::{References, Wake};
 pub use runtime::{CommonArgs, Leadership, LogFormat, Operator, main, run, serve};
-pub use status::{ConditionType, Events, Report, Reported, StatusWriter, Summary, Warnings};
+pub use status::{ConditionType, Events, Report, Reported, StatusWriter, Summary, Warnings, now};
 pub use watch::{ApiGroup, Cache, Index, OnDemand, Selected, Watch};

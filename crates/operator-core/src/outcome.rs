@@ -81,6 +81,14 @@ impl Failure {
     pub fn stalled(reason: &'static str, message: impl Into<String>) -> Self {
         Self::Stalled(Cause::new(reason, message))
     }
+
+    /// A lost race has none.
+    pub fn cause(&self) -> Option<&Cause> {
+        match self {
+            Self::Retry { cause, .. } | Self::Stalled(cause) => Some(cause),
+            Self::Raced => None,
+        }
+    }
 }
 
 impl From<kube::Error> for Failure {

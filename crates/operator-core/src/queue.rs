@@ -14,10 +14,8 @@ use std::{
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 
-use crate::Wake;
+use crate::{Backoff, Wake, backoff::jittered};
 
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 /// Delays can come from outside (`Retry-After`), and a huge one would overflow the clock.
 const LONGEST_DELAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -168,24 +166,13 @@ impl<K: QueueKey> State<K> {
             Next::Resync => jittered(resync),
             Next::Within(delay) => delay.min(jittered(resync)),
             Next::After(delay) => delay,
-            Next::Backoff => backoff(entry.failures),
+            Next::Backoff => Backoff::BRISK.after(entry.failures),
         };
         self.timers_made += 1;
         let timer = (Instant::now() + delay.min(LONGEST_DELAY), self.timers_made);
         entry.timer = Some(timer);
         self.timers.insert(timer, key);
     }
-}
-
-/// The delay after the given number of consecutive failures.
-pub(crate) fn backoff(failures: u32) -> Duration {
-    let factor = 2u32.saturating_pow(failures.saturating_sub(1));
-    jittered(FIRST_BACKOFF.saturating_mul(factor).min(LONGEST_BACKOFF))
-}
-
-/// Up to a fifth shorter, so that objects made together drift apart.
-fn jittered(delay: Duration) -> Duration {
-    delay.mul_f64(1.0 - fastrand::f64() / 5.0)
 }
 
 #[cfg(test)]
@@ -224,12 +211,6 @@ mod tests {
             }
             prop_assert_eq!(state.entries.len(), owed.union(&running).count());
         }
-
-        #[test]
-        fn backoff_grows_to_its_cap(failures in 1..u32::MAX, early in 1..9u32) {
-            prop_assert!(backoff(failures) <= LONGEST_BACKOFF);
-            prop_assert!(backoff(early) < backoff(early + 1));
-        }
     }
 
     #[test]
@@ -242,10 +223,10 @@ mod tests {
             state.finish(1, Next::Backoff, RESYNC);
         }
         state.finish(2, Next::Backoff, RESYNC);
-        let soon = Instant::now() + FIRST_BACKOFF;
+        let soon = Instant::now() + Backoff::BRISK.first;
         assert_eq!((state.take(soon), state.take(soon)), (Some(2), None));
 
-        assert_eq!(state.take(soon + LONGEST_BACKOFF), Some(1));
+        assert_eq!(state.take(soon + Backoff::BRISK.longest), Some(1));
         state.finish(1, Next::Resync, RESYNC);
         assert_eq!(state.entries[&1].failures, 0);
     }

@@ -12,13 +12,26 @@ use crate::{Next, Operator, Queue, queue::QueueKey};
 const BRISK_PASSES: usize = 16;
 /// A pass that takes longer is probably waiting on a hung backend, and gives up its place.
 const BRISK: Duration = Duration::from_millis(500);
-const MOST_PASSES: usize = 1024;
+pub(crate) const MOST_PASSES: usize = 1024;
 
 impl Operator {
     /// Handles `queue`'s keys once every cache has synced and this replica leads.
     /// A handler that panics is retried with backoff. Handlers set their own deadlines.
     pub fn work<K, F>(
         &self,
+        name: &str,
+        queue: &Queue<K>,
+        handler: impl Fn(K) -> F + Send + 'static,
+    ) where
+        K: QueueKey,
+        F: Future<Output = Next> + Send + 'static,
+    {
+        self.work_at_most(MOST_PASSES, name, queue, handler);
+    }
+
+    pub(crate) fn work_at_most<K, F>(
+        &self,
+        most_passes: usize,
         name: &str,
         queue: &Queue<K>,
         handler: impl Fn(K) -> F + Send + 'static,
@@ -34,7 +47,7 @@ impl Operator {
             let mut passes = JoinSet::new();
             loop {
                 while passes.try_join_next().is_some() {}
-                if passes.len() >= MOST_PASSES {
+                if passes.len() >= most_passes {
                     passes.join_next().await;
                 }
                 let start = async { (brisk.clone().acquire_owned().await, queue.take().await) };

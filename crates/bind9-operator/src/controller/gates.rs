@@ -15,7 +15,7 @@ use kube::{
     ResourceExt,
     api::{Patch, PatchParams},
 };
-use operator_core::{Failure, Key, Next, References};
+use operator_core::{Failure, Key, Next, References, pod::condition};
 use parking_lot::Mutex;
 use serde_json::json;
 use zone_data::{Name, Serial};
@@ -23,7 +23,7 @@ use zone_data::{Name, Serial};
 use super::{
     IN_SERVICE_LABEL, Site, World, claimants, listing,
     replica::{Memory, Replica},
-    servers::{GATE, Server, Servers, condition, gate_message, run_of},
+    servers::{GATE, Server, Servers, gate_message, run_of},
     zone::{CHECK_EVERY, overtake},
 };
 use crate::{

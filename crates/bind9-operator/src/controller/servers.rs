@@ -7,12 +7,12 @@ use std::{
 };
 
 use futures::future::join_all;
-use k8s_openapi::api::core::v1::{Pod, PodCondition};
+use k8s_openapi::api::core::v1::Pod;
 use kube::{
     ResourceExt,
     api::{Patch, PatchParams},
 };
-use operator_core::{Failure, Key, Leadership, References};
+use operator_core::{Failure, Key, Leadership, References, pod::condition};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 use zone_data::{Name, Serial};
@@ -42,11 +42,6 @@ pub struct Server {
 }
 
 pub struct Servers(pub Vec<Server>);
-
-pub fn condition<'a>(pod: &'a Pod, type_: &str) -> Option<&'a PodCondition> {
-    let mut conditions = pod.status.as_ref()?.conditions.iter().flatten();
-    conditions.find(|condition| condition.type_ == type_ && condition.status == "True")
-}
 
 /// The id of the running named container.
 pub fn run_of(pod: &Pod) -> Option<&str> {

@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 
+use operator_core::is_object_name;
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -127,12 +128,4 @@ impl Schemas {
         let pattern = self.patterns.get(schema["pattern"].as_str()?)?;
         (!pattern.is_match(value.as_str()?)).then(|| format!("{value} must match {pattern}"))
     }
-}
-
-pub fn is_object_name(name: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-    let is_label = |label: &str| {
-        !label.is_empty() && label.bytes().all(is_plain) && label.trim_matches('-') == label
-    };
-    name.len() <= 253 && name.split('.').all(is_label)
 }

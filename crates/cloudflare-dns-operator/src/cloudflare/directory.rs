@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::{Account, Error, Priority, Zone, ZoneId};
-use crate::retry_delay;
+use crate::RETRY;
 
 #[derive(Default)]
 pub struct Zones {
@@ -133,7 +133,7 @@ impl State {
                 let wait = match error {
                     Error::Throttled(wait) => wait,
                     // Long enough for everyone who waited to learn of the failure.
-                    _ => retry_delay(self.failures + 2),
+                    _ => RETRY.after(self.failures + 2),
                 };
                 self.failure = Some((error, Instant::now() + wait));
             }

@@ -82,7 +82,7 @@ pub async fn set_up(operator: &Operator, args: ControllerArgs) -> anyhow::Result
     };
     tracing::info!(owner_id = owner.as_str(), args.dry_run, "starting");
 
-    let records = operator.cache();
+    let (records, discovered) = operator.cache_and_children();
     let controller = Arc::new(Controller {
         services: operator.cache_with(Watch::default().trim(keep_only_addresses)),
         secrets: operator.on_demand(),
@@ -111,7 +111,13 @@ pub async fn set_up(operator: &Operator, args: ControllerArgs) -> anyhow::Result
     });
     start_queues(operator, &controller);
     let account = controller.own_account.clone();
-    discovery::set_up(operator, &args.discovery, account, &controller.grants)
+    discovery::set_up(
+        operator,
+        &args.discovery,
+        account,
+        &controller.grants,
+        &discovered,
+    )
 }
 
 fn start_queues(operator: &Operator, controller: &Arc<Controller>) {

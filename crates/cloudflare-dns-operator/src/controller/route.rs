@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 use dns_name::DnsName;
 use k8s_openapi::api::core::v1::Service;
 use kube::ResourceExt;
-use operator_core::{Cause, Failure, Key, Next, References, secret};
+use operator_core::{Cause, Failure, Key, Next, References, is_object_name, secret};
 use secrecy::ExposeSecret;
 
 use super::{Controller, Urgency};
@@ -276,6 +276,7 @@ impl Router<'_> {
         let (Source::ConfigMap(named) | Source::Secret(named)) = source;
         let (key, references) = (self.key.sibling(&named.name), &self.references);
         let (kind, found) = match source {
+            // The original's schema lets any text through, and this one goes into a URL.
             _ if !is_object_name(&named.name) => ("object", None),
             Source::ConfigMap(_) => {
                 let map = references.read(&self.controller.config_maps, &key).await?;
@@ -361,10 +362,4 @@ fn infer_zone(
 fn missing(kind: &str, name: &str, key: &str) -> Failure {
     let message = format!("this namespace has no {kind} {name} with the key {key}; create it");
     Failure::Stalled(Cause::new("ReferenceNotFound", message))
-}
-
-/// The original's schema lets any text through, and this one goes into a URL.
-fn is_object_name(name: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '.');
-    name.starts_with(char::is_alphanumeric) && name.chars().all(is_plain)
 }

@@ -16,6 +16,7 @@ use super::{
     status,
 };
 use crate::{
+    RETRY,
     api::{CloudflareDNSRecord, SYNCED, ZONES_ANNOTATION},
     cloudflare::ZoneId,
     confinement,
@@ -23,7 +24,6 @@ use crate::{
     plan::{Claim, Intent, Known},
     propagation::Probe,
     record::ResourceHash,
-    retry_delay,
     zone::{Site, Verdict},
 };
 
@@ -56,7 +56,7 @@ impl Controller {
         };
         let again = entry.stepping.take() == Some(true);
         entry.failures = result.as_ref().map_or(entry.failures + 1, |()| 0);
-        let delay = retry_delay(entry.failures);
+        let delay = RETRY.after(entry.failures);
         drop(entries);
         match result {
             _ if again => self.enqueue(key, Urgency::Change),

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::sync::Pass;
 use crate::{
+    RETRY,
     cloudflare::{Account, Batch, Error, MOST_OPERATIONS, Priority, Refusal},
-    recheck_interval, retry_delay,
+    recheck_interval,
 };
 
 /// A filing's index, and its operations, which always travel together.
@@ -115,7 +116,7 @@ impl Pass<'_> {
                 history.refusals += 1;
                 let refusals = history.refusals;
                 if refusals > 1 {
-                    self.rest(index, error.into(), retry_delay(refusals + 1));
+                    self.rest(index, error.into(), RETRY.after(refusals + 1));
                 }
             }
         }
@@ -140,7 +141,7 @@ impl Pass<'_> {
             let refusals = history.refusals;
             let wait = if refusal.is_about_other_records() && refusals <= 3 {
                 // Probably a race with another writer.
-                retry_delay(refusals)
+                RETRY.after(refusals)
             } else if refusal.is_about_quota() {
                 recheck_interval(self.settings.resync)
             } else {

@@ -7,10 +7,10 @@ use tokio::time::Instant;
 
 use super::{Filing, Settings, Verdict, send::Suspicion};
 use crate::{
-    LONGEST_RETRY_DELAY,
+    RETRY,
     cloudflare::{Account, Batch, Error, MOST_OPERATIONS, Priority, Zone},
     plan::{Intent, Planner, Snapshot, Step},
-    recheck_interval, retry_delay,
+    recheck_interval,
 };
 
 /// A new name is claimed from a snapshot no older than this. The next listing checks the claim.
@@ -285,7 +285,7 @@ impl<'a> Pass<'a> {
         let wait = match error {
             Error::Throttled(wait) => *wait,
             // By time and not by count, since every edit during an outage makes a pass fail.
-            _ => (since.elapsed() + retry_delay(1)).min(LONGEST_RETRY_DELAY),
+            _ => (since.elapsed() + RETRY.first).min(RETRY.longest),
         };
         self.memory.listed = None;
         self.memory.next_listing = Some(Instant::now() + wait);

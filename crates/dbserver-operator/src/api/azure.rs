@@ -132,7 +132,7 @@ impl Azure {
     }
 }
 
-pub fn resource_id(subscription: &str, group: &str, server: &str) -> String {
+pub(super) fn resource_id(subscription: &str, group: &str, server: &str) -> String {
     format!(
         "/subscriptions/{subscription}/resourceGroups/{group}/providers/Microsoft.DBforMySQL/flexibleServers/{server}"
     )

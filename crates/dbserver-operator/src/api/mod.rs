@@ -3,6 +3,7 @@
 mod azure;
 mod database;
 mod firewall_rule;
+mod identity;
 mod in_cluster;
 mod server;
 mod user;
@@ -10,6 +11,7 @@ mod user;
 pub use azure::*;
 pub use database::*;
 pub use firewall_rule::*;
+pub use identity::Identity;
 pub use in_cluster::*;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceDefinition, ValidationRule,
@@ -47,6 +49,14 @@ pub trait Dependent: Reported {
 
     fn server_key(&self) -> Key {
         Key::of(self).sibling(&self.server_ref().name)
+    }
+
+    /// Whether it has ever owned its namesake on the server.
+    fn has_owned(&self) -> bool
+    where
+        Self: Reported<Status = OwnerStatus>,
+    {
+        (self.status()).is_some_and(|it| it.owned_generation.is_some())
     }
 }
 

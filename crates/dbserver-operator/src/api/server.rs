@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sql_connection::TlsMode;
 
-use super::{Azure, AzureStatus, DeletionPolicy, InCluster};
+use super::{Azure, AzureStatus, DeletionPolicy, Identity, InCluster};
 
 /// A MySQL or MariaDB server: in the cluster, on Azure, or one that exists already.
 /// Its connection details are published in the Secret `mysqlserver-<name>`.
@@ -150,14 +150,11 @@ impl MySQLServer {
         azure.is_some_and(|azure| azure.replica_of.is_some())
     }
 
-    /// Tells the server apart from another that once had this resource's name.
-    pub fn identity(&self) -> Result<String, Failure> {
+    pub fn identity(&self) -> Result<Identity, Failure> {
         Ok(match self.provider()? {
-            Provider::InCluster(spec) => format!("inCluster/{}", spec.engine.name()),
-            Provider::Azure(spec) => {
-                format!("azure{}", spec.resource_id(&self.name_any()).to_lowercase())
-            }
-            Provider::External(_) => "external".to_owned(),
+            Provider::InCluster(spec) => Identity::in_cluster(spec.engine),
+            Provider::Azure(spec) => Identity::azure(&spec.resource_id(&self.name_any())),
+            Provider::External(_) => Identity::EXTERNAL,
         })
     }
 }

@@ -7,5 +7,5 @@ pub mod plan;
 mod tokens;
 
 pub use arm::Arm;
-pub use operations::{Request, Resumed, failure, now};
+pub use operations::{Request, Resumed, failure};
 pub use tokens::AzureArgs;

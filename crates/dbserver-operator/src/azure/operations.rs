@@ -3,8 +3,11 @@
 
 use std::time::Duration;
 
-use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
-use operator_core::{Cause, Failure, Outcome, Progress};
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::Time,
+    jiff::{SignedDuration, Timestamp},
+};
+use operator_core::{Cause, Failure, Outcome, Progress, now};
 use reqwest::{Method, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
@@ -48,15 +51,6 @@ pub enum Resumed {
     Failed(Failure),
 }
 
-/// In whole seconds, as a status stores it.
-pub fn now() -> Time {
-    in_seconds(0)
-}
-
-fn in_seconds(seconds: i64) -> Time {
-    Time(Timestamp::from_second(Timestamp::now().as_second() + seconds).unwrap_or_default())
-}
-
 pub fn failure(purpose: &str, error: &str, pause: Duration) -> Failure {
     Failure::Retry {
         cause: Cause::new("AzureOperationFailed", format!("{purpose}: {error}")),
@@ -85,7 +79,9 @@ impl Operations {
         self.running = None;
         let attempt = self.attempts.entry(purpose.to_owned()).or_default();
         let pause = FIRST_PAUSE_SECONDS * 3_i64.pow(attempt.count.clamp(1, 10) - 1);
-        attempt.not_before = Some(in_seconds(pause.min(LONGEST_PAUSE_SECONDS)));
+        attempt.not_before = Some(Time(
+            now().0 + SignedDuration::from_secs(pause.min(LONGEST_PAUSE_SECONDS)),
+        ));
         attempt.error = error;
         attempt
     }

@@ -6,7 +6,7 @@ use operator_core::{ConditionType, Events, Failure, Outcome, Pass, Progress, Rec
 
 use super::{Context, FINALIZER};
 use crate::{
-    api::{DeletionPolicy, MySQLDatabase},
+    api::{DeletionPolicy, Dependent, MySQLDatabase},
     sql::{
         databases::{self, Encoding},
         owners::{Adoption, Claim},
@@ -90,7 +90,7 @@ impl Databases {
         };
         let name = &session.dialect().fold(pass.object().database_name());
         let claim = Claim::new(KIND, name, pass.key());
-        let has_owned = pass.status.owned_generation.is_some();
+        let has_owned = pass.object().has_owned();
         if claim.held(&mut session, has_owned).await?.is_some() {
             databases::remove(&mut session, name).await?;
             claim.release(&mut session).await?;

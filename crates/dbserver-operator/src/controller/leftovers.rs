@@ -13,13 +13,11 @@ use tokio::sync::Notify;
 
 use super::{Context, deleted_for, user};
 use crate::{
-    api::{Dependent, MySQLServer, MySQLUser, OwnerStatus},
+    api::{Dependent, Identity, MySQLServer, MySQLUser, OwnerStatus},
     secrets::State,
     sql::Borrowed,
 };
 
-/// The identity in the state Secret of an external server whose resource has gone.
-pub const ABANDONED: &str = "external/deleted";
 /// How long a deletion keeps trying where it must not hang.
 const LONGEST_TRY: Duration = Duration::from_secs(60);
 
@@ -39,11 +37,11 @@ impl Context {
         let state = self.state_secret(&key).map(|secret| State::read(&secret));
         let is_leftover = server.is_none_or(|it| self.state_of(&it).is_none());
         // A mark on a retained server may be that of an earlier resource of this name.
-        if is_leftover && !has_owned(&*pass.object()) {
+        if is_leftover && !pass.object().has_owned() {
             return Ok(None);
         }
         if is_leftover
-            && let Some(id) = state.as_ref().and_then(State::azure_id)
+            && let Some(id) = state.as_ref().and_then(|it| it.identity.azure_id())
             && !self.arm()?.is_owned_by(&id, &key).await?
         {
             return Ok(None);
@@ -64,7 +62,7 @@ impl Context {
     where
         K: Dependent<Status = OwnerStatus>,
     {
-        let (Failure::Retry { cause, .. } | Failure::Stalled(cause)) = &failure else {
+        let Some(cause) = failure.cause() else {
             return Err(failure);
         };
         let key = dependent.server_key();
@@ -76,7 +74,7 @@ impl Context {
         // An in-cluster server stops with its resource.
         let may_answer =
             state.is_some_and(|it| it.access().is_some() && (stays || it.boot.is_none()));
-        let patient = (stays && has_owned(dependent)) || deleted_for(dependent) < LONGEST_TRY;
+        let patient = (stays && dependent.has_owned()) || deleted_for(dependent) < LONGEST_TRY;
         match may_answer && patient {
             true => Err(failure),
             false => Ok(cause.clone()),
@@ -88,7 +86,7 @@ impl Context {
     where
         K: Dependent<Status = OwnerStatus>,
     {
-        if has_owned(dependent) {
+        if dependent.has_owned() {
             let (server, why) = (&dependent.server_ref().name, &why.message);
             let message = format!("not dropped from MySQLServer {server} ({why}); {cure}");
             let warnings = self.operator.warnings();
@@ -106,7 +104,7 @@ impl Context {
         let server = self.servers.get(&key);
         let is_going = server.is_none_or(|it| it.metadata.deletion_timestamp.is_some());
         let identity = State::read(&secret).identity;
-        if identity == ABANDONED || (identity == "external" && is_going) {
+        if identity == Identity::ABANDONED || (identity == Identity::EXTERNAL && is_going) {
             return Ok(false);
         }
         let resource = user.name_any();
@@ -114,7 +112,7 @@ impl Context {
             .iter()
             .any(|(of, _)| *of == resource);
         // That note is an earlier namesake's, which did have an account.
-        if is_noted && !has_owned(user) {
+        if is_noted && !user.has_owned() {
             return Ok(false);
         }
         let note = State::deleted_user_key(&resource);
@@ -182,7 +180,7 @@ impl Context {
         !self.users.get(server).is_empty() || !self.databases.get(server).is_empty()
     }
 
-    /// Deletes each [`ABANDONED`] state Secret once the last database or user has gone too.
+    /// Deletes each [`Identity::ABANDONED`] state Secret once the last database or user has gone too.
     pub async fn collect_abandoned(&self, deletions: Arc<Notify>) -> ! {
         loop {
             let mut failed = false;
@@ -190,7 +188,7 @@ impl Context {
                 if let Some(server) = State::server_of(&secret)
                     && self.servers.get(&server).is_none()
                     && !self.has_databases_or_users(&server)
-                    && State::read(&secret).identity == ABANDONED
+                    && State::read(&secret).identity == Identity::ABANDONED
                 {
                     failed |= self.our_secrets.delete(&secret).await.is_err();
                 }
@@ -228,9 +226,4 @@ pub fn watch_deletions(
     watch(databases, deletions.clone());
     watch(users, deletions.clone());
     deletions
-}
-
-fn has_owned(dependent: &impl Dependent<Status = OwnerStatus>) -> bool {
-    let status = dependent.status();
-    status.is_some_and(|it| it.owned_generation.is_some())
 }

@@ -18,7 +18,7 @@ use sql_connection::Credentials;
 
 use super::{Context, FINALIZER};
 use crate::{
-    api::{MySQLUser, MySQLUserSpec},
+    api::{Dependent, MySQLUser, MySQLUserSpec},
     password,
     secrets::{Endpoint, connection, exact},
     sql::{
@@ -160,8 +160,8 @@ impl Users {
         let Some(mut session) = self.0.connect_to_clean_up(pass).await? else {
             return Ok(());
         };
-        let (user, has_owned) = (pass.object(), pass.status.owned_generation.is_some());
-        drop_if_owned(&mut session, user.user_name(), pass.key(), has_owned).await
+        let user = pass.object();
+        drop_if_owned(&mut session, user.user_name(), pass.key(), user.has_owned()).await
     }
 
     /// The password in `passwordSecretRef`, if the spec has one.

@@ -1,19 +1,18 @@
 //! Why a pod does not run, in words that stay the same from one attempt to the next.
 
 use k8s_openapi::api::core::v1::Pod;
+use operator_core::pod::{self, Obstacle};
 
 pub fn trouble(pod: &Pod) -> Option<String> {
-    let status = pod.status.as_ref()?;
-    let mut conditions = status.conditions.iter().flatten();
-    if let Some(unplaced) = conditions.find(|it| it.reason.as_deref() == Some("Unschedulable")) {
-        return unplaced.message.clone();
+    match pod::obstacle(pod) {
+        Some(Obstacle::Unschedulable(message)) => return Some(message.to_owned()),
+        Some(Obstacle::ImageUnavailable(image)) => {
+            return Some(format!("cannot pull the image {image}"));
+        }
+        None => {}
     }
-    let container = status.container_statuses.as_ref()?.first()?;
+    let container = pod::first_container(pod)?;
     let state = container.state.as_ref()?;
-    let waiting = state.waiting.as_ref().and_then(|it| it.reason.as_deref());
-    if let Some("ErrImagePull" | "ImagePullBackOff" | "InvalidImageName") = waiting {
-        return Some(format!("cannot pull the image {}", container.image));
-    }
     let earlier = container.last_state.iter();
     let mut states = std::iter::once(state).chain(earlier);
     let ended = states.find_map(|it| it.terminated.as_ref())?;

@@ -10,7 +10,7 @@ use sql_connection::{Credentials, Roots, Target, Tls, TlsMode};
 
 use super::{CA, exact, manifest};
 use crate::{
-    api::resource_id,
+    api::Identity,
     in_cluster::Boot,
     sql::{Access, owners::OWN_NAME},
 };
@@ -20,8 +20,7 @@ const DELETED_USER: &str = "drop-user.";
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
-    /// See [`crate::api::MySQLServer::identity`].
-    pub identity: String,
+    pub identity: Identity,
     /// Set once the server is known to be this resource's.
     pub endpoint: Option<Endpoint>,
     pub username: String,
@@ -77,18 +76,6 @@ impl State {
         users.collect()
     }
 
-    /// The resource ID, if this is the state of a server in Azure.
-    pub fn azure_id(&self) -> Option<String> {
-        // The identity is in lower case, which Azure is known to accept only in names.
-        let segments = Vec::from_iter(self.identity.strip_prefix("azure/")?.split('/'));
-        match segments[..] {
-            [_, subscription, _, group, _, _, _, name] => {
-                Some(resource_id(subscription, group, name))
-            }
-            _ => None,
-        }
-    }
-
     pub fn read(secret: &Secret) -> Self {
         let text = |key| exact(secret, key).map(str::to_owned);
         let endpoint = || {
@@ -111,7 +98,7 @@ impl State {
         };
         let rejection = text("rejected").zip(text("rejected-because"));
         Self {
-            identity: text(Self::IDENTITY).unwrap_or_default(),
+            identity: Identity::stored(text(Self::IDENTITY).unwrap_or_default()),
             endpoint: endpoint(),
             username: text("username").unwrap_or_default(),
             applied: text("applied").map(Into::into),

@@ -7,13 +7,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use operator_core::{Cause, Failure, Key};
+use operator_core::{Backoff, Cause, Failure, Key};
 use parking_lot::Mutex;
 
 use crate::plan::balancer::Wanted;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const PAUSE: Backoff = Backoff {
+    first: Duration::from_millis(250),
+    longest: Duration::from_secs(30),
+};
 
 #[derive(Default)]
 pub struct Holdoff(Mutex<HashMap<Key, Setback>>);
@@ -22,8 +24,8 @@ pub struct Holdoff(Mutex<HashMap<Key, Setback>>);
 struct Setback {
     generation: i64,
     cause: Cause,
-    at: Instant,
-    pause: Duration,
+    failures: u32,
+    until: Instant,
 }
 
 impl Holdoff {
@@ -37,18 +39,19 @@ impl Holdoff {
         let last = self.0.lock().get(key).cloned();
         let last = last.filter(|last| last.generation == generation);
         if let Some(last) = &last
-            && let Some(left) = last.pause.checked_sub(last.at.elapsed())
+            && let Some(left) = last.until.checked_duration_since(Instant::now())
         {
             let (cause, after) = (last.cause.clone(), Some(left));
             return Err(Failure::Retry { cause, after });
         }
         let result = work.await;
         if let Err(Failure::Retry { cause, .. }) = &result {
+            let failures = last.map_or(1, |last| last.failures.saturating_add(1));
             let setback = Setback {
                 generation,
                 cause: cause.clone(),
-                at: Instant::now(),
-                pause: last.map_or(FIRST_PAUSE, |last| LONGEST_PAUSE.min(last.pause * 2)),
+                failures,
+                until: Instant::now() + PAUSE.after(failures),
             };
             self.0.lock().insert(key.clone(), setback);
         } else {

@@ -31,11 +31,8 @@ use crate::{
     routing::Memory,
 };
 
-/// Passes at work at one time. Core starts more when passes are slow, in case a backend hangs, but
-/// these mostly wait for the API server, so more would add memory and connections and no speed.
-const MOST_PASSES: usize = 16;
-/// Of those, how many may wait for a new set's first probes. Silent servers must not take all.
-const MOST_FIRST_ROUNDS: usize = MOST_PASSES / 2;
+/// How many passes may wait for a new set's first probes. Silent servers must not take all.
+const MOST_FIRST_ROUNDS: usize = Controller::MOST_PASSES / 2;
 /// Slices that change together, as when a node fails.
 const BURST: BurstRule = BurstRule {
     least_changes: 16,
@@ -53,7 +50,6 @@ pub struct Controller {
     slices: Children<EndpointSlice>,
     zones: NodeZones,
     monitors: Monitors,
-    places: Semaphore,
     first_rounds: Semaphore,
     burst: Arc<Mutex<Burst>>,
     cluster_domain: String,
@@ -62,42 +58,10 @@ pub struct Controller {
 impl Reconciler for Controller {
     type Object = MariaDBEndpointSet;
     const STEPS: &[ConditionType] = report::STEPS;
+    /// They mostly wait for the API server, so more would add memory and connections and no speed.
+    const MOST_PASSES: usize = 16;
 
     async fn apply(&self, pass: &mut SetPass) -> Outcome {
-        let _place = self.places.acquire().await;
-        // Boxed, so that a pass that waits for its place is small.
-        Box::pin(self.converge(pass)).await
-    }
-
-    fn forget(&self, key: &Key) {
-        self.monitors.forget(key);
-    }
-}
-
-impl Controller {
-    pub fn start(operator: &Operator, monitors: Monitors, cluster_domain: &str) {
-        let sets = operator.cache();
-        metrics::register(operator, &sets, &monitors);
-        let controller = Self {
-            mariadbs: operator.cache_with(Watch::default().optional()),
-            pods: operator.selected(),
-            secrets: operator.on_demand(),
-            services: operator.children(),
-            slices: operator.children(),
-            zones: NodeZones::new(operator.client(), operator.resync_interval()),
-            monitors,
-            places: Semaphore::new(MOST_PASSES),
-            first_rounds: Semaphore::new(MOST_FIRST_ROUNDS),
-            burst: Arc::new(Mutex::new(Burst::new(BURST))),
-            cluster_domain: cluster_domain.trim_matches('.').to_owned(),
-        };
-        let burst = controller.burst.clone();
-        let slices = controller.slices.cache();
-        slices.on_change(move |_, _| burst.lock().note_change(Instant::now()));
-        operator.control(&sets, controller);
-    }
-
-    async fn converge(&self, pass: &mut SetPass) -> Outcome {
         let set = pass.object();
         let source = &self.source(pass).await?;
         let slices = &pass.children(&self.slices);
@@ -126,5 +90,32 @@ impl Controller {
         };
         report::conclude(pass, results)?;
         Ok(next_pass.map_or(Progress::Done, Progress::DoneFor))
+    }
+
+    fn forget(&self, key: &Key) {
+        self.monitors.forget(key);
+    }
+}
+
+impl Controller {
+    pub fn start(operator: &Operator, monitors: Monitors, cluster_domain: &str) {
+        let sets = operator.cache();
+        metrics::register(operator, &sets, &monitors);
+        let controller = Self {
+            mariadbs: operator.cache_with(Watch::default().optional()),
+            pods: operator.selected(),
+            secrets: operator.on_demand(),
+            services: operator.children(),
+            slices: operator.children(),
+            zones: NodeZones::new(operator.client(), operator.resync_interval()),
+            monitors,
+            first_rounds: Semaphore::new(MOST_FIRST_ROUNDS),
+            burst: Arc::new(Mutex::new(Burst::new(BURST))),
+            cluster_domain: cluster_domain.trim_matches('.').to_owned(),
+        };
+        let burst = controller.burst.clone();
+        let slices = controller.slices.cache();
+        slices.on_change(move |_, _| burst.lock().note_change(Instant::now()));
+        operator.control(&sets, controller);
     }
 }

@@ -33,10 +33,8 @@ pub(super) struct Results<'a> {
 }
 
 pub(super) fn cause_of(failure: &Failure) -> Cause {
-    match failure {
-        Failure::Retry { cause, .. } | Failure::Stalled(cause) => cause.clone(),
-        Failure::Raced => Cause::new("Raced", failure.to_string()),
-    }
+    let raced = || Cause::new("Raced", failure.to_string());
+    failure.cause().cloned().unwrap_or_else(raced)
 }
 
 pub(super) fn conclude(pass: &mut SetPass, results: Results) -> Result<(), Failure> {

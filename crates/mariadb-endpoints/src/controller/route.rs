@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
 use super::{Controller, SetPass, source::Source};
@@ -125,6 +124,6 @@ fn situation(
         declared_primary: source.declared_primary(),
         last_writer: memory.last_writer.clone(),
         primary_lost_at: pass.status.primary_lost_at.as_ref().map(|time| time.0),
-        now: Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default(),
+        now: operator_core::now().0,
     }
 }

@@ -11,7 +11,7 @@ pub(crate) use events::EventSink;
 pub use events::Events;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::core::object::HasStatus;
-pub use report::Report;
+pub use report::{Report, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use warnings::Warnings;

@@ -150,7 +150,7 @@ impl<K: Reported> Report<K> {
 }
 
 /// In whole seconds, as the API server stores it.
-fn now() -> Time {
+pub fn now() -> Time {
     Time(Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default())
 }
 

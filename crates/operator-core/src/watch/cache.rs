@@ -129,10 +129,10 @@ pub(super) struct Feed<K> {
 }
 
 impl<K: Object> Feed<K> {
-    pub(super) fn receive(&mut self, event: Event<Unread>) {
+    pub(super) fn receive(&mut self, event: &Event<Unread>) {
         let cache = &self.cache;
         let mut delivered = cache.0.delivered.lock();
-        if let Event::Apply(object) | Event::InitApply(object) | Event::Delete(object) = &event
+        if let Event::Apply(object) | Event::InitApply(object) | Event::Delete(object) = event
             && let Some(newest) = delivered.get_mut(&self.namespace)
         {
             *newest = version_of(object).max(*newest);
@@ -150,13 +150,13 @@ impl<K: Object> Feed<K> {
                 }
             }
             Event::Delete(object) => {
-                let key = Key::of(&object);
-                if cache.is_news(&key, version_of(&object).saturating_add(1)) {
+                let key = Key::of(object);
+                if cache.is_news(&key, version_of(object).saturating_add(1)) {
                     cache.replace(key, None);
                 }
             }
             Event::Apply(object) | Event::InitApply(object) => {
-                let (key, version) = (Key::of(&object), version_of(&object));
+                let (key, version) = (Key::of(object), version_of(object));
                 // A listing is believed even if it is older: etcd may have been restored.
                 let relisted = self.unlisted.remove(&key)
                     && cache.get(&key).map(|old| version_of(&*old)) != Some(version);
@@ -215,14 +215,14 @@ mod tests {
     fn a_broken_listing_removes_nothing_and_a_whole_one_does() {
         let (cache, mut feed) = cache();
         let by_name = cache.index(|object| object.metadata.name.clone());
-        feed.receive(Event::Apply(seen("kept", 1)));
-        feed.receive(Event::Apply(seen("gone", 2)));
-        feed.receive(Event::Init);
-        feed.receive(Event::Init);
-        feed.receive(Event::InitApply(seen("kept", 1)));
+        feed.receive(&Event::Apply(seen("kept", 1)));
+        feed.receive(&Event::Apply(seen("gone", 2)));
+        feed.receive(&Event::Init);
+        feed.receive(&Event::Init);
+        feed.receive(&Event::InitApply(seen("kept", 1)));
         assert_eq!(cache.all().len(), 2);
 
-        feed.receive(Event::InitDone);
+        feed.receive(&Event::InitDone);
         assert_eq!(cache.all(), [Arc::new(object("kept", 1))]);
         assert_eq!(by_name.values(), ["kept"]);
     }
@@ -235,10 +235,10 @@ mod tests {
             object["immutable"] = immutable;
             Event::Apply(serde_json::from_value(object).unwrap())
         };
-        feed.receive(Event::Apply(seen("a", 1)));
-        feed.receive(edit(2, json!("not a boolean")));
+        feed.receive(&Event::Apply(seen("a", 1)));
+        feed.receive(&edit(2, json!("not a boolean")));
         assert_eq!(cache.all(), [Arc::new(object("a", 1))]);
-        feed.receive(edit(3, json!(true)));
+        feed.receive(&edit(3, json!(true)));
         assert_eq!(cache.all(), []);
     }
 
@@ -262,8 +262,8 @@ mod tests {
                     }
                 }
                 match history.get(moment) {
-                    Some(true) => feed.receive(Event::Apply(seen("a", moment + 1))),
-                    Some(false) => feed.receive(Event::Delete(seen("a", moment + 1))),
+                    Some(true) => feed.receive(&Event::Apply(seen("a", moment + 1))),
+                    Some(false) => feed.receive(&Event::Delete(seen("a", moment + 1))),
                     None => {}
                 }
                 if let Some(cached) = cache.get(&key) {

@@ -24,7 +24,7 @@ use serde::de::DeserializeOwned;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use self::unread::Unread;
-use crate::{Namespaced, Object, Operator, queue::backoff};
+use crate::{Backoff, Namespaced, Object, Operator};
 
 /// The longest pause after a failed watch, and so how soon a new CRD is noticed.
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
@@ -110,7 +110,7 @@ impl<K: Object> Watch<K> {
 
     fn receiver(&self, cache: &Cache<K>, namespace: Option<String>) -> Receiver<Unread> {
         let mut feed = cache.feed(namespace, self.wanted.clone());
-        Box::new(move |event| feed.receive(event))
+        Box::new(move |event| feed.receive(&event))
     }
 }
 
@@ -141,16 +141,16 @@ impl Operator {
         let is_in_part =
             move |it: &Unread| it.labels().get(label.0).is_some_and(|it| it == label.1);
         self.follow_unread(&whole, |namespace| {
-            let mut to_whole = whole.receiver(&caches.0, namespace.clone());
-            let mut to_part = part.receiver(&caches.1, namespace);
+            let mut to_whole = caches.0.feed(namespace.clone(), whole.wanted.clone());
+            let mut to_part = caches.1.feed(namespace, part.wanted.clone());
             Box::new(move |event| {
-                to_whole(event.clone());
-                to_part(match event {
+                to_whole.receive(&event);
+                match event {
                     Event::Apply(it) | Event::InitApply(it) if !is_in_part(&it) => {
-                        Event::Delete(it)
+                        to_part.receive(&Event::Delete(it));
                     }
-                    event => event,
-                });
+                    event => to_part.receive(&event),
+                }
             })
         });
         caches
@@ -240,7 +240,7 @@ async fn keep_following<K>(
                 tracing::warn!(kind, %error, "watch interrupted");
             }
             failures += 1;
-            tokio::time::sleep(backoff(failures).min(LONGEST_PAUSE)).await;
+            tokio::time::sleep(Backoff::BRISK.after(failures).min(LONGEST_PAUSE)).await;
             if absent {
                 // A reinstalled CRD needs a new listing, not the old watch resumed.
                 break;

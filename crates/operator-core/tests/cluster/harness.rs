@@ -56,6 +56,7 @@ impl Fixture {
             rule(&["widgets/status"], "patch"),
             rule(&["latecomers"], "list watch"),
             rule(&children, "get list watch create patch delete"),
+            rule(&["pods/eviction"], "create"),
             rule(&["events"], "create patch"),
             rule(&["leases"], "get list watch create update"),
         ]);

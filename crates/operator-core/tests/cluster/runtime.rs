@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::ensure;
-use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use operator_core::Operator;
 use parking_lot::Mutex;
 use serde_json::json;
@@ -93,6 +93,52 @@ async fn a_leader_that_is_cut_off_stops_writing_before_the_next_starts() {
     fixture.settle(&second, "a").await;
     journal.lock().push("end");
     assert_eq!(journal.lock()[..3], ["first", "second", "end"]);
+}
+
+#[tokio::test]
+async fn a_throttled_write_is_not_retried_once_the_lease_has_gone() {
+    let fixture = Fixture::new().await;
+    // The API server answers an eviction that would break a budget with 429.
+    let guarded = "
+apiVersion: v1
+kind: Pod
+metadata: {name: guarded}
+spec:
+  terminationGracePeriodSeconds: 0
+  containers: [{name: idle, image: 'localhost/haproxy:test', command: [sleep, '3600']}]
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: guarded}
+spec: {minAvailable: 1, selector: {}}";
+    fixture.apply(guarded).await;
+    let runs = |pod: &serde_json::Value| pod["status"]["phase"] == "Running";
+    fixture.wait_for("Pod", "guarded", runs).await;
+    let (sender, receiver) = mpsc::channel();
+    let leader = fixture.spawn(&["--lease-duration=2h"], None, move |operator, probe| {
+        let _ = sender.send(operator.clone());
+        Plain::set_up(operator, probe);
+    });
+    let leader = leader.await;
+    fixture.widget("a", json!({})).await;
+    fixture.wait_ready("Widget", "a").await;
+
+    let pods = receiver.recv().unwrap().api::<Pod>(fixture.namespace());
+    let write = async {
+        pods.evict("guarded", &Default::default())
+            .await
+            .unwrap_err()
+    };
+    let resign = async {
+        eventually("a throttled write", async || {
+            ensure!(fixture.account.writes().iter().any(|it| it.code == 429));
+            Ok(())
+        })
+        .await;
+        leader.terminate();
+    };
+    let (refusal, ()) = tokio::join!(write, resign);
+    assert!(refusal.to_string().contains("not the leader"), "{refusal}");
 }
 
 #[tokio::test]

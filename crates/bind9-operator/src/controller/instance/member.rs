@@ -7,12 +7,15 @@ use k8s_openapi::api::{
     core::v1::Pod,
 };
 use kube::{Resource, ResourceExt};
-use operator_core::{Cause, Children, Index, Key, References};
+use operator_core::{
+    Cause, Children, Index, Key, References,
+    pod::{self, Obstacle, condition},
+};
 
 use super::workload::{REVISION_ANNOTATION, Workload};
 use crate::{
     api::{Bind9Cluster, Bind9Instance, Role},
-    controller::{INSTANCE_LABEL, World, config_name, primary_name, servers::condition},
+    controller::{INSTANCE_LABEL, World, config_name, primary_name},
     named::config_files,
 };
 
@@ -175,31 +178,21 @@ pub(super) fn blocker(members: &[Member], position: usize) -> Option<&Member> {
 }
 
 fn pod_trouble(pod: &Pod) -> Option<Cause> {
-    let (status, name) = (pod.status.as_ref()?, pod.name_any());
-    let mut conditions = status.conditions.iter().flatten();
-    if conditions.any(|it| it.reason.as_deref() == Some("Unschedulable")) {
-        let message =
-            format!("no node or volume fits pod {name}; `kubectl describe` it to see why");
-        return Some(Cause::new("Unschedulable", message));
+    let name = pod.name_any();
+    match pod::obstacle(pod) {
+        Some(Obstacle::Unschedulable(_)) => {
+            let message =
+                format!("no node or volume fits pod {name}; `kubectl describe` it to see why");
+            Some(Cause::new("Unschedulable", message))
+        }
+        Some(Obstacle::ImageUnavailable(image)) => {
+            let message = format!("the image {image} cannot be pulled; check spec.image");
+            Some(Cause::new("ImageUnavailable", message))
+        }
+        None => {
+            let container = pod::first_container(pod).filter(|it| !it.ready)?;
+            let message = format!("named keeps stopping; `kubectl logs {name}` says why");
+            (container.restart_count > 1).then(|| Cause::new("Crashing", message))
+        }
     }
-    let container = status
-        .container_statuses
-        .as_ref()?
-        .first()
-        .filter(|container| !container.ready)?;
-    let waiting = container
-        .state
-        .as_ref()?
-        .waiting
-        .as_ref()
-        .and_then(|it| it.reason.as_deref());
-    if waiting.is_some_and(|reason| reason.contains("Image")) {
-        let message = format!(
-            "the image {} cannot be pulled; check spec.image",
-            container.image
-        );
-        return Some(Cause::new("ImageUnavailable", message));
-    }
-    let message = format!("named keeps stopping; `kubectl logs {name}` says why");
-    (container.restart_count > 1).then(|| Cause::new("Crashing", message))
 }

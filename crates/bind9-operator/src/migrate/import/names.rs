@@ -2,9 +2,10 @@
 //! must never change.
 
 use dns_name::DnsName;
+use operator_core::is_object_name;
 use zone_data::{Name, Type};
 
-use crate::{api::Reference, digest::short_digest, migrate::schema::is_object_name};
+use crate::{api::Reference, digest::short_digest};
 
 /// Leaves room for the type and the digest within Kubernetes's 253 characters.
 const LONGEST_STEM: usize = 220;

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use operator_core::{Cause, ConditionType, Failure, LocalRef, Outcome, Progress};
+use operator_core::{Cause, ConditionType, Failure, LocalRef, Outcome, Progress, now};
 use reqwest::Method;
 use serde_json::{Value, json};
 use sql_connection::{Target, TlsMode};
@@ -15,7 +15,7 @@ use super::{
 use crate::{
     api::{Azure, AzureStatus, Creation, DEFAULT_PORT, MySQLServer, Operations},
     azure::{
-        Arm, Request, Resumed, now,
+        Arm, Request, Resumed,
         plan::{self, text},
     },
     secrets::{Endpoint, State},

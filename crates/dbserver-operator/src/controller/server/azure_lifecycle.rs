@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
-use operator_core::{Failure, Key, LocalRef, Outcome, Pass, Progress};
+use operator_core::{Failure, Key, LocalRef, Outcome, Pass, Progress, now};
 use reqwest::Method;
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ use super::{Servers, Visit, admin::Wish, azure::LOOK_AGAIN};
 use crate::{
     api::{Azure, AzureStatus, Creation, MySQLServer, Operations},
     azure::{
-        Arm, Request, Resumed, failure, now, ownership,
+        Arm, Request, Resumed, failure, ownership,
         plan::{self, text},
     },
     sql::owners::Adoption,

@@ -200,8 +200,7 @@ fn verdict(trial: &Pod) -> Option<Outcome> {
 }
 
 fn ready_for(pod: &Pod) -> Option<Duration> {
-    let mut conditions = pod.status.as_ref()?.conditions.iter().flatten();
-    let ready = conditions.find(|it| it.type_ == "Ready" && it.status == "True")?;
+    let ready = operator_core::pod::condition(pod, "Ready")?;
     let since = ready.last_transition_time.as_ref()?.0;
     Some(Timestamp::now().duration_since(since).unsigned_abs())
 }

@@ -17,9 +17,9 @@ use operator_core::{
     Cause, Children, ConditionType, Failure, Index, Key, Outcome, Pass, Progress, Reconciler,
 };
 
-use super::{Context, FINALIZER, deleted_for, leftovers::ABANDONED};
+use super::{Context, FINALIZER, deleted_for};
 use crate::{
-    api::{DeletionPolicy, Dependent, MySQLServer, Provider},
+    api::{DeletionPolicy, Dependent, Identity, MySQLServer, Provider},
     secrets::{State, connection},
 };
 
@@ -100,10 +100,8 @@ impl Reconciler for Servers {
         match server.provider()? {
             // They need the login when their own turn comes.
             Provider::External(_) if self.context.has_databases_or_users(pass.key()) => {
-                (self
-                    .context
-                    .amend_state(pass.key(), State::IDENTITY, Some(ABANDONED)))
-                .await?;
+                let (key, abandoned) = (pass.key(), Some(Identity::ABANDONED.as_str()));
+                (self.context.amend_state(key, State::IDENTITY, abandoned)).await?;
                 return Ok(Progress::Done);
             }
             Provider::External(_) => {}
@@ -138,12 +136,13 @@ impl Servers {
         let (identity, secret) = (pass.object().identity()?, self.state_secret(pass).await?);
         let mut state = secret.as_deref().map(State::read).unwrap_or_default();
         if state.identity != identity {
-            if state.identity != ABANDONED && (state.applied.is_some() || state.boot.is_some()) {
+            let has_credentials = state.applied.is_some() || state.boot.is_some();
+            if state.identity != Identity::ABANDONED && has_credentials {
                 let message = format!(
                     "Secret {} has the credentials of a retained server ({}); \
                      apply that server's spec, choose another name, or delete the Secret",
                     State::name(pass.key().name()),
-                    state.identity
+                    state.identity.as_str()
                 );
                 return Err(Failure::stalled("Conflict", message));
             }
