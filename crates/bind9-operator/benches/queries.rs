@@ -13,7 +13,8 @@ use testkit::{
 use crate::fixture::{Rig, dig, record};
 
 const NAMES: usize = 1000;
-const ROUNDS: usize = 7;
+/// One run differs from the next by more than the 5% that is at stake.
+const ROUNDS: usize = 31;
 
 pub async fn run() {
     let rig = Rig::serving("queries", 1).await;
@@ -38,9 +39,10 @@ pub async fn run() {
         .map(|name| format!("{name}.example.com A\n"))
         .collect();
     let mut rates = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
-        for (server, rates) in servers.iter().zip(&mut rates) {
-            rates.push(queries_per_second(*server, &questions).await);
+    for round in 0..ROUNDS {
+        // Neither always goes first.
+        for turn in [round % 2, 1 - round % 2] {
+            rates[turn].push(queries_per_second(servers[turn], &questions).await);
         }
     }
     let [ours, plain] = rates.map(|mut rates| {
@@ -48,7 +50,7 @@ pub async fn run() {
         1e6 / rates[ROUNDS / 2]
     });
     let method = "dnsperf against a secondary, and in turns against a pod of the same image with a \
-                  plain named.conf and the same 1,000 records, which is the floor. Medians of 7 runs of 2 s.";
+                  plain named.conf and the same 1,000 records, which is the floor. Medians of 31 runs of 2 s.";
     let mut table = Table::new("bind9-operator", "Queries", method);
     table
         .row("Time for each query", ours, "µs")

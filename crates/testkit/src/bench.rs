@@ -130,7 +130,7 @@ async fn define_twin(sandbox: &Sandbox, kind: &Value) -> (String, String) {
 static FLOORS: parking_lot::Mutex<Vec<Sandbox>> = parking_lot::Mutex::new(Vec::new());
 
 /// Adds a row for the time from the operator's start until `/readyz`, against listing `kinds`.
-/// Both are medians of a few rounds. Returns when the last start began.
+/// Both are medians of 3 to 9 rounds, taken in turns. Returns when the last start began.
 pub async fn restart(
     sandbox: &Sandbox,
     operator: &mut Process,
@@ -144,7 +144,8 @@ pub async fn restart(
         let started = Instant::now();
         operator.respawn();
         starts.push(operator.spin_until_ready().await - started);
-        if starts.len() == 9 || began.elapsed() > Duration::from_secs(10) {
+        let is_long = began.elapsed() > Duration::from_secs(10);
+        if starts.len() == 9 || (is_long && starts.len() >= 3) {
             break started;
         }
     };
