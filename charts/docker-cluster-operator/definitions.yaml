@@ -117,8 +117,8 @@ spec:
               network:
                 default: kind
                 description: >-
-                  The Docker network of the load balancer and the nodes. It is made if it is
-                  missing.
+                  The Docker bridge network of the load balancer and the nodes. It is made if it
+                  is missing.
                 maxLength: 128
                 pattern: ^[a-zA-Z0-9][a-zA-Z0-9_.-]*$
                 type: string
@@ -128,7 +128,7 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: "controlPlaneEndpoint and network cannot change once the endpoint is set: the address is in every kubeconfig and certificate"
-              rule: "!has(self.controlPlaneEndpoint) || !has(oldSelf.controlPlaneEndpoint) || oldSelf.controlPlaneEndpoint.host == '' || (self.network == oldSelf.network && self.controlPlaneEndpoint.host in ['', oldSelf.controlPlaneEndpoint.host] && (oldSelf.controlPlaneEndpoint.port == 0 || self.controlPlaneEndpoint.port in [0, oldSelf.controlPlaneEndpoint.port]))"
+              rule: "!has(oldSelf.controlPlaneEndpoint) || oldSelf.controlPlaneEndpoint.host == '' || (self.network == oldSelf.network && (!has(self.controlPlaneEndpoint) || (self.controlPlaneEndpoint.host in ['', oldSelf.controlPlaneEndpoint.host] && (oldSelf.controlPlaneEndpoint.port == 0 || self.controlPlaneEndpoint.port in [0, oldSelf.controlPlaneEndpoint.port]))))"
           status:
             default:
               observedGeneration: -1
@@ -410,8 +410,8 @@ spec:
                       network:
                         default: kind
                         description: >-
-                          The Docker network of the load balancer and the nodes. It is made if it is
-                          missing.
+                          The Docker bridge network of the load balancer and the nodes. It is made if it
+                          is missing.
                         maxLength: 128
                         pattern: ^[a-zA-Z0-9][a-zA-Z0-9_.-]*$
                         type: string
@@ -421,7 +421,7 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: "controlPlaneEndpoint and network cannot change once the endpoint is set: the address is in every kubeconfig and certificate"
-                      rule: "!has(self.controlPlaneEndpoint) || !has(oldSelf.controlPlaneEndpoint) || oldSelf.controlPlaneEndpoint.host == '' || (self.network == oldSelf.network && self.controlPlaneEndpoint.host in ['', oldSelf.controlPlaneEndpoint.host] && (oldSelf.controlPlaneEndpoint.port == 0 || self.controlPlaneEndpoint.port in [0, oldSelf.controlPlaneEndpoint.port]))"
+                      rule: "!has(oldSelf.controlPlaneEndpoint) || oldSelf.controlPlaneEndpoint.host == '' || (self.network == oldSelf.network && (!has(self.controlPlaneEndpoint) || (self.controlPlaneEndpoint.host in ['', oldSelf.controlPlaneEndpoint.host] && (oldSelf.controlPlaneEndpoint.port == 0 || self.controlPlaneEndpoint.port in [0, oldSelf.controlPlaneEndpoint.port]))))"
                 required:
                 - spec
                 type: object

@@ -34,12 +34,12 @@ const API_SERVER_PORT: u16 = 6443;
     json_path = ".status.loadBalancer.backendCount"
 ))]
 #[x_kube(validation = Rule::new(
-    "!has(self.controlPlaneEndpoint) || !has(oldSelf.controlPlaneEndpoint) \
-     || oldSelf.controlPlaneEndpoint.host == '' \
+    "!has(oldSelf.controlPlaneEndpoint) || oldSelf.controlPlaneEndpoint.host == '' \
      || (self.network == oldSelf.network \
-         && self.controlPlaneEndpoint.host in ['', oldSelf.controlPlaneEndpoint.host] \
-         && (oldSelf.controlPlaneEndpoint.port == 0 \
-             || self.controlPlaneEndpoint.port in [0, oldSelf.controlPlaneEndpoint.port]))"
+         && (!has(self.controlPlaneEndpoint) \
+             || (self.controlPlaneEndpoint.host in ['', oldSelf.controlPlaneEndpoint.host] \
+                 && (oldSelf.controlPlaneEndpoint.port == 0 \
+                     || self.controlPlaneEndpoint.port in [0, oldSelf.controlPlaneEndpoint.port]))))"
 ).message(
     "controlPlaneEndpoint and network cannot change once the endpoint is set: \
      the address is in every kubeconfig and certificate"
@@ -49,7 +49,7 @@ pub struct DockerClusterSpec {
     /// Where the cluster's API is reached. Leave it out, and the operator fills it in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub control_plane_endpoint: Option<Endpoint>,
-    /// The Docker network of the load balancer and the nodes. It is made if it is missing.
+    /// The Docker bridge network of the load balancer and the nodes. It is made if it is missing.
     #[serde(default = "default_network")]
     #[schemars(length(max = 128), pattern(r"^[a-zA-Z0-9][a-zA-Z0-9_.-]*$"))]
     #[x_kube(validation = Rule::new("!(self in ['host', 'none', 'default'])")

@@ -90,6 +90,7 @@ impl Reconciler for DockerClusters {
 
         let namesakes = pass.find(&self.by_owner, &owner.to_owned());
         let namesakes: Vec<_> = namesakes.iter().map(|it| Key::of(&**it)).collect();
+        let other_work = self.inventory.next_change(owner);
         let containers = self.inventory.of_cluster(owner).await?;
         let selection = backends::select(pass.key(), &object.spec.network, &namesakes, &containers);
         let mut wanted = wanted(&object, owner, &selection)?;
@@ -109,7 +110,8 @@ impl Reconciler for DockerClusters {
         report(pass, &wanted, &running, &selection);
 
         if running.image != wanted.image {
-            let change = self.balancers.change_image(&wanted, &running);
+            // A pull or a trial can hang, and neither a repair nor a node may wait for it.
+            let change = self.balancers.change_image(&wanted, &running, other_work);
             let running = self.image_changes.attempt(&wanted, change).await?;
             report(pass, &wanted, &running, &selection);
         }
@@ -166,11 +168,16 @@ impl DockerClusters {
     }
 }
 
+/// The network and address at which the balancer last ran.
+fn last_place(object: &DockerCluster) -> Option<(String, Ipv4Net)> {
+    let last = object.status.as_ref()?.load_balancer.as_ref()?;
+    Some((last.network.clone(), last.address.parse().ok()?))
+}
+
 /// Where the balancer last ran, if that was on the network that is wanted now.
 fn last_address(object: &DockerCluster) -> Option<Ipv4Net> {
-    let last = object.status.as_ref()?.load_balancer.as_ref()?;
-    let address = last.address.parse().ok();
-    address.filter(|_| last.network == object.spec.network)
+    let (network, address) = last_place(object)?;
+    (network == object.spec.network).then_some(address)
 }
 
 fn identity(object: &DockerCluster) -> Identity {
@@ -183,6 +190,7 @@ fn identity(object: &DockerCluster) -> Identity {
             Some(host) => host.parse().ok(),
             None => last_address(object).map(|last| last.addr()),
         },
+        last_seen: last_place(object).map(|(network, address)| (network, address.addr())),
     }
 }
 

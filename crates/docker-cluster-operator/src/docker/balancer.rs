@@ -15,13 +15,21 @@ use operator_core::{Failure, Key, Operator};
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 
-use super::{Engine, error::Error, program::unprivileged};
+use super::{
+    Engine,
+    error::{Error, HAPROXY_FAILED},
+    program::{Booting, unprivileged},
+};
 use crate::plan::{
     address::Network,
     balancer::{Action, Identity, Running, Wanted},
     container::{ADDRESS, CLUSTER, Container, IMAGE, KIND_CLUSTER, KIND_ROLE, MADE_FOR, PINNED},
     haproxy::BOOT,
 };
+
+/// How often a serving balancer is given up for an image that passes its trial and then fails.
+/// More than once, because the image may not be to blame.
+const MOST_OUTAGES: u32 = 3;
 
 /// Lists every address that some DockerCluster has published.
 type Published = Box<dyn Fn() -> HashSet<Ipv4Addr> + Send + Sync>;
@@ -35,6 +43,7 @@ pub struct Balancers {
     unpinnable: Mutex<HashSet<String>>,
     /// On such a network, what a balancer gets depends on what else starts meanwhile.
     steering: tokio::sync::Mutex<()>,
+    outages: Mutex<HashMap<Key, Outages>>,
     loaded: Mutex<HashMap<Key, Loaded>>,
     /// How long [`Loaded`] is believed: short enough that each resync reads the container.
     trust: Duration,
@@ -47,6 +56,14 @@ enum Placement {
     Pinned(Ipv4Addr),
     /// It is the next that the engine gives out.
     Steered(Ipv4Addr),
+}
+
+/// The failed changes of image that ended a serving balancer, since the spec was last edited.
+#[derive(Clone)]
+struct Outages {
+    generation: i64,
+    count: u32,
+    last_error: String,
 }
 
 struct Loaded {
@@ -66,6 +83,7 @@ impl Balancers {
             chosen: Mutex::default(),
             unpinnable: Mutex::default(),
             steering: tokio::sync::Mutex::default(),
+            outages: Mutex::default(),
             loaded: Mutex::default(),
             trust: operator.resync_interval() / 2,
             starts,
@@ -96,21 +114,53 @@ impl Balancers {
                 self.discard(&container.id).await?;
             }
         }
-        let old = found.as_ref();
-        let made = self.replace(wanted, &wanted.image, old).await;
-        match &wanted.last_good_image {
-            Some(good) if made.is_err() && *good != wanted.image => {
-                self.replace(wanted, good, old).await
+        let new = &wanted.image;
+        let (first, fallbacks) = match wanted.last_good_image.as_ref().filter(|it| *it != new) {
+            // The new image's pull or start may hang, so one mishap is no reason to turn to it.
+            Some(good) if self.engine.has_image(good).await? => (good, vec![good, new]),
+            good => (new, Vec::from_iter(good)),
+        };
+        let mut made = self.replace(wanted, first, found.as_ref()).await;
+        for image in fallbacks {
+            if matches!(made, Err(Failure::Retry { .. })) {
+                made = self.replace(wanted, image, found.as_ref()).await;
             }
-            _ => made,
         }
+        made
     }
 
-    /// Moves to the wanted image, if a trial shows that it works.
-    pub async fn change_image(&self, wanted: &Wanted, old: &Running) -> Result<Running, Failure> {
-        self.engine.try_image(wanted).await?;
+    /// Moves to the wanted image, if a trial shows that it works before there is `other_work`.
+    pub async fn change_image(
+        &self,
+        wanted: &Wanted,
+        old: &Running,
+        other_work: impl Future<Output = ()>,
+    ) -> Result<Running, Failure> {
+        let (key, generation) = (&wanted.identity.key, wanted.generation);
+        let so_far = self.outages.lock().get(key).cloned();
+        let so_far = so_far.filter(|it| it.generation == generation);
+        if let Some(outages) = so_far.as_ref().filter(|it| it.count >= MOST_OUTAGES) {
+            let message = format!(
+                "spec.loadBalancer.image: {} passed its trial but failed {MOST_OUTAGES} times as \
+                 the load balancer, so {} serves on; name another. {}",
+                wanted.image, old.image, outages.last_error
+            );
+            return Err(Failure::stalled("ImageAbandoned", message));
+        }
+        self.engine.try_image(wanted, other_work).await?;
         let old = self.engine.inspect(&old.id).await?;
-        self.replace(wanted, &wanted.image, old.as_ref()).await
+        let replaced = self.replace(wanted, &wanted.image, old.as_ref()).await;
+        if let Err(Failure::Retry { cause, .. }) = &replaced
+            && cause.reason == HAPROXY_FAILED
+        {
+            let outages = Outages {
+                generation,
+                count: so_far.map_or(1, |it| it.count + 1),
+                last_error: cause.message.clone(),
+            };
+            self.outages.lock().insert(key.clone(), outages);
+        }
+        replaced
     }
 
     /// Makes the running balancer use the wanted configuration. Changes nothing if it does.
@@ -145,6 +195,7 @@ impl Balancers {
 
     pub fn forget(&self, key: &Key) {
         self.chosen.lock().remove(key);
+        self.outages.lock().remove(key);
         self.loaded.lock().remove(key);
     }
 
@@ -156,7 +207,7 @@ impl Balancers {
             Action::Start => {
                 tracing::info!(container = found.name, "starting the stopped load balancer");
                 self.starts.inc();
-                self.engine.boot(&found.id).await?;
+                self.engine.start(&found.id).await?.loaded().await?;
             }
         }
         self.running(wanted, &found.id).await
@@ -182,17 +233,22 @@ impl Balancers {
         let subnet = wanted.last_subnet.or(identity.address.map(around));
         let network = self.engine.network(&identity.network, subnet).await?;
         let address = self.address(identity, &network)?;
+        // The old one may tell what a restart of the operator has made us forget.
+        if old.is_some_and(|old| old.was_steered_to(&network.name, address))
+            || self.unpinnable.lock().contains(&network.id)
+        {
+            return self.steer(wanted, image, old).await;
+        }
         if let Some(old) = old {
-            network.check_replaceable(old, address)?;
             self.discard(&old.id).await?;
         }
-        if !self.unpinnable.lock().contains(&network.id) {
-            match self.launch(wanted, image, Placement::Pinned(address)).await {
-                Err(error) if error.forbids_pinning() => self.unpinnable.lock().insert(network.id),
-                launched => return Ok(launched?),
-            };
+        match self.launch(wanted, image, Placement::Pinned(address)).await {
+            Err(error) if error.forbids_pinning() => {
+                self.unpinnable.lock().insert(network.id);
+                self.steer(wanted, image, None).await
+            }
+            launched => Ok(self.confirm(wanted, launched?).await?),
         }
-        self.steer(wanted, image).await
     }
 
     fn address(&self, identity: &Identity, network: &Network) -> Result<Ipv4Addr, Failure> {
@@ -225,12 +281,27 @@ impl Balancers {
 
     /// For networks such as kind's own, which were not given their IPv4 subnet. There the engine
     /// always gives the lowest free address, so the lower ones are occupied for a moment.
-    async fn steer(&self, wanted: &Wanted, image: &str) -> Result<Running, Failure> {
-        // Before the lock, or one slow registry would hold up every cluster.
-        self.engine.ensure_image(image).await?;
-        let _alone = self.steering.lock().await;
+    async fn steer(
+        &self,
+        wanted: &Wanted,
+        image: &str,
+        old: Option<&Container>,
+    ) -> Result<Running, Failure> {
+        // Neither the pull nor the wait for HAProxy is under the lock, or one bad image would hold
+        // up every cluster. `old` serves until our turn has come.
+        if !self.engine.has_image(image).await? {
+            self.engine.pull(image).await?;
+        }
+        let alone = self.steering.lock().await;
         let identity = &wanted.identity;
         self.engine.remove_helpers(&identity.uid).await?;
+        if let Some(old) = old {
+            if let Some(address) = identity.address {
+                let network = self.engine.network(&identity.network, None).await?;
+                network.check_replaceable(old, address)?;
+            }
+            self.discard(&old.id).await?;
+        }
         let network = self.engine.network(&identity.network, None).await?;
         // A new balancer must pass over the address of one that is down.
         let unpublished = || network.lowest_free(&(self.published)());
@@ -244,23 +315,39 @@ impl Balancers {
             }
             Err(error) => Err(error),
         };
-        self.engine.remove_helpers(&identity.uid).await?;
-        Ok(launched?)
+        let vacated = self.engine.remove_helpers(&identity.uid).await;
+        drop(alone);
+        let running = self.confirm(wanted, launched?).await?;
+        vacated?;
+        Ok(running)
     }
 
-    /// Leaves no container behind if it fails, or the engine would restart it for ever.
+    /// Makes and starts the container, or leaves none behind.
     async fn launch(
         &self,
         wanted: &Wanted,
         image: &str,
         placement: Placement,
-    ) -> Result<Running, Error> {
+    ) -> Result<(String, Booting), Error> {
         let name = wanted.identity.container_name();
         tracing::info!(container = name, image, "starting a load balancer");
         self.starts.inc();
         let body = container(wanted, image, placement);
         let id = self.engine.create(Some(name), body).await?;
-        let error = match self.engine.boot(&id).await {
+        let started = self.engine.start(&id).await;
+        if started.is_err() {
+            self.engine.remove(&id).await?;
+        }
+        Ok((id, started?))
+    }
+
+    /// Waits for HAProxy. Removes a container that fails, or the engine would restart it for ever.
+    async fn confirm(
+        &self,
+        wanted: &Wanted,
+        (id, booting): (String, Booting),
+    ) -> Result<Running, Error> {
+        let error = match booting.loaded().await {
             Ok(()) => match self.running(wanted, &id).await? {
                 Some(running) => {
                     self.note_loaded(wanted, &id);

@@ -110,16 +110,12 @@ impl Engine {
         }
     }
 
-    /// Pulls the image if the engine lacks it.
-    pub(super) async fn ensure_image(&self, image: &str) -> Result<(), Error> {
+    pub(super) async fn has_image(&self, image: &str) -> Result<bool, Error> {
         let options = None::<InspectImageOptions>;
-        match found(self.reader()?.inspect_image(image, options).await)? {
-            Some(_) => Ok(()),
-            None => self.pull(image).await,
-        }
+        Ok(found(self.reader()?.inspect_image(image, options).await)?.is_some())
     }
 
-    async fn pull(&self, image: &str) -> Result<(), Error> {
+    pub(super) async fn pull(&self, image: &str) -> Result<(), Error> {
         tracing::info!(image, "pulling");
         // Without a tag the engine would pull every tag.
         let versioned = image.rsplit('/').next().is_some_and(|it| it.contains(':'));

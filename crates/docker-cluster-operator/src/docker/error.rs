@@ -2,6 +2,8 @@
 
 use operator_core::Failure;
 
+pub const HAPROXY_FAILED: &str = "HAProxyFailed";
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("{message}")]
@@ -48,7 +50,7 @@ impl From<Error> for Failure {
             Error::NotLeader => return Self::Raced,
             Error::Refused { .. } => "DockerError",
             Error::Unreachable(_) => "DockerUnavailable",
-            Error::Program(_) => "HAProxyFailed",
+            Error::Program(_) => HAPROXY_FAILED,
         };
         Self::retry(reason, without_ids(&error.to_string()))
     }

@@ -1,15 +1,27 @@
 //! Short-lived containers. Each ends and removes itself, even if the operator dies.
 
 use futures::future::join_all;
+use operator_core::Failure;
 
 use super::{Engine, error::Error, program::unprivileged};
 use crate::plan::{balancer::Wanted, container::HELPER_OF, haproxy::TRIAL};
 
 impl Engine {
-    /// Succeeds if the wanted image can run the wanted configuration.
-    pub(super) async fn try_image(&self, wanted: &Wanted) -> Result<(), Error> {
-        let id = self.helper(wanted, &wanted.image, TRIAL, "none").await?;
-        let verdict = self.boot(&id).await;
+    /// Succeeds if the wanted image can run the wanted configuration. Gives way to `other_work`.
+    pub(super) async fn try_image(
+        &self,
+        wanted: &Wanted,
+        other_work: impl Future<Output = ()>,
+    ) -> Result<(), Failure> {
+        let trial = async {
+            let id = self.helper(wanted, &wanted.image, TRIAL, "none").await?;
+            self.start(&id).await?.loaded().await
+        };
+        let verdict = tokio::select! {
+            biased;
+            () = other_work => Err(Failure::Raced),
+            verdict = trial => verdict.map_err(Failure::from),
+        };
         self.remove_helpers(&wanted.identity.uid).await?;
         verdict
     }

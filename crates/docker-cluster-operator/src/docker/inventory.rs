@@ -13,10 +13,13 @@ use bollard::{
 use futures::StreamExt;
 use operator_core::Operator;
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::{sync::watch, time::Instant};
+use tokio::{
+    sync::{broadcast, watch},
+    time::Instant,
+};
 
 use super::{Engine, error::Error};
-use crate::plan::container::{Container, KIND_CLUSTER, State};
+use crate::plan::container::{Container, HELPER_OF, KIND_CLUSTER, State};
 
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 /// Events are replayed from this long before a listing, so that none falls between the two.
@@ -26,9 +29,13 @@ const ACTIONS: &str = "start die destroy pause unpause rename connect disconnect
 /// By ID.
 type Containers = HashMap<String, Container>;
 
-/// `None` until the engine has first answered or failed.
 #[derive(Clone)]
-pub struct Inventory(watch::Sender<Option<Result<Containers, Error>>>);
+pub struct Inventory {
+    /// `None` until the engine has first answered or failed.
+    state: watch::Sender<Option<Result<Containers, Error>>>,
+    /// The name in each [`Change::Cluster`].
+    changes: broadcast::Sender<String>,
+}
 
 pub enum Change<'a> {
     /// A container with this value of kind's cluster label.
@@ -39,13 +46,22 @@ pub enum Change<'a> {
 
 impl Inventory {
     pub fn new() -> Self {
-        Self(watch::Sender::new(None))
+        Self {
+            state: watch::Sender::new(None),
+            changes: broadcast::Sender::new(1024),
+        }
+    }
+
+    /// Ends once a container of the Cluster called `name` has, or may have, changed since this call.
+    pub fn next_change(&self, name: &str) -> impl Future<Output = ()> {
+        let mut changes = self.changes.subscribe();
+        async move { while changes.recv().await.is_ok_and(|changed| changed != name) {} }
     }
 
     /// The containers of the Cluster called `name`. Fails while they cannot be known.
     pub async fn of_cluster(&self, name: &str) -> Result<Vec<Container>, Error> {
-        let _ = self.0.subscribe().wait_for(Option::is_some).await;
-        let state = self.0.borrow();
+        let _ = self.state.subscribe().wait_for(Option::is_some).await;
+        let state = self.state.borrow();
         let containers = state.as_ref().map(Result::as_ref).transpose();
         let containers = containers.map_err(Error::clone)?.into_iter().flatten();
         let ours = containers.filter(|(_, it)| it.label(KIND_CLUSTER) == Some(name));
@@ -97,6 +113,7 @@ impl Follower {
             filters: Some([("event".to_owned(), actions)].into()),
         };
         let listed = self.engine.list(KIND_CLUSTER).await?.into_iter();
+        let listed = listed.filter(|it| is_of_interest(&it.labels));
         self.replace(Ok(listed.map(|it| (it.id.clone(), it)).collect()));
 
         let events = self.engine.reader()?.events(Some(options));
@@ -123,7 +140,7 @@ impl Follower {
         self.update(id, container);
         // One that came and went before we looked changes nothing here, but a pass may have seen it.
         if let Some(cluster) = cluster.filter(|_| is_gone) {
-            (self.on_change)(Change::Cluster(cluster.trim()));
+            self.announce_cluster(cluster.trim());
         }
         Ok(())
     }
@@ -133,18 +150,18 @@ impl Follower {
         let actor = event.actor?;
         let mut attributes = actor.attributes?;
         if event.typ != Some(EventMessageTypeEnum::NETWORK) {
-            return actor.id.filter(|_| attributes.contains_key(KIND_CLUSTER));
+            return actor.id.filter(|_| is_of_interest(&attributes));
         }
         // These name no labels. One that is starting has an event of its own to come.
         let id = attributes.remove("container")?;
-        let state = self.inventory.0.borrow();
+        let state = self.inventory.state.borrow();
         let known = state.as_ref()?.as_ref().ok()?.get(&id)?;
         (known.state == State::Running).then_some(id)
     }
 
     fn update(&self, id: String, new: Option<Container>) {
         let mut old = None;
-        self.inventory.0.send_modify(|state| {
+        self.inventory.state.send_modify(|state| {
             if let Some(Ok(containers)) = state {
                 old = containers.remove(&id);
                 containers.extend(new.clone().map(|new| (id, new)));
@@ -157,7 +174,7 @@ impl Follower {
 
     fn replace(&self, new: Result<Containers, Error>) {
         self.connected.set(new.is_ok().into());
-        match (self.inventory.0.send_replace(Some(new.clone())), new) {
+        match (self.inventory.state.send_replace(Some(new.clone())), new) {
             (Some(Ok(old)), Ok(new)) => {
                 let changed = |it: &&Container| old.get(&it.id) != new.get(&it.id);
                 self.announce(old.values().chain(new.values()).filter(changed));
@@ -169,7 +186,17 @@ impl Follower {
 
     fn announce<'a>(&self, changed: impl Iterator<Item = &'a Container>) {
         for name in BTreeSet::from_iter(changed.filter_map(|it| it.label(KIND_CLUSTER))) {
-            (self.on_change)(Change::Cluster(name));
+            self.announce_cluster(name);
         }
     }
+
+    fn announce_cluster(&self, name: &str) {
+        (self.on_change)(Change::Cluster(name));
+        let _ = self.inventory.changes.send(name.to_owned());
+    }
+}
+
+/// A helper inherits kind's labels from an image that has them, and a trial must not interrupt itself.
+fn is_of_interest(labels: &HashMap<String, String>) -> bool {
+    labels.contains_key(KIND_CLUSTER) && !labels.contains_key(HELPER_OF)
 }

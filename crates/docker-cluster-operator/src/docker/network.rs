@@ -91,6 +91,13 @@ impl Engine {
 }
 
 fn describe(name: &str, network: NetworkInspect) -> Result<Network, Failure> {
+    // Other drivers, such as macvlan, would put a user's image on the machine's own LAN.
+    let driver = network.driver.unwrap_or_default();
+    if driver != "bridge" {
+        let message =
+            format!("spec.network: {name} has the driver {driver:?}; name a bridge network");
+        return Err(Failure::retry("UnusableNetwork", message));
+    }
     let cidr = |text: &Option<String>| text.as_ref()?.parse::<Ipv4Net>().ok();
     let mut pools = network.ipam.and_then(|it| it.config).into_iter().flatten();
     let Some((subnet, pool)) = pools.find_map(|pool| Some((cidr(&pool.subnet)?, pool))) else {
@@ -119,14 +126,30 @@ fn describe(name: &str, network: NetworkInspect) -> Result<Network, Failure> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     /// The cure is to remove the network, of which no watch would tell.
     #[test]
-    fn a_network_without_ipv4_is_looked_at_again() {
-        let failure = describe("six", NetworkInspect::default()).unwrap_err();
-        assert!(
-            matches!(failure, Failure::Retry { cause, .. } if cause.reason == "UnusableNetwork")
-        );
+    fn only_a_bridge_with_ipv4_is_used_and_any_other_is_looked_at_again() {
+        for (driver, subnet, refusal) in [
+            ("bridge", "10.0.0.0/24", None),
+            ("bridge", "fd00::/64", Some("no IPv4 subnet")),
+            ("macvlan", "10.0.0.0/24", Some("macvlan")),
+            ("ipvlan", "10.0.0.0/24", Some("ipvlan")),
+            ("overlay", "10.0.0.0/24", Some("overlay")),
+        ] {
+            let network = json!({"Driver": driver, "IPAM": {"Config": [{"Subnet": subnet}]}});
+            let described = describe("lan", serde_json::from_value(network).unwrap());
+            match (described, refusal) {
+                (Ok(_), None) => {}
+                (Err(Failure::Retry { cause, .. }), Some(refusal)) => {
+                    assert_eq!(cause.reason, "UnusableNetwork");
+                    assert!(cause.message.contains(refusal), "{}", cause.message);
+                }
+                other => panic!("{driver}: {other:?}"),
+            }
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::{io::Read, time::Duration};
 
 use bollard::{
-    container::{LogOutput, StartContainerResult},
+    container::{AttachContainerResults, LogOutput, StartContainerResult},
     exec::StartExecResults,
     models::{ContainerCreateBody, ExecConfig, HostConfig},
     query_parameters::{AttachContainerOptions, DownloadFromContainerOptions},
@@ -44,9 +44,25 @@ fn shell(script: &str, arguments: &[&str]) -> Vec<String> {
     command.into_iter().map(str::to_owned).collect()
 }
 
+/// A container that has been started, with its output unless it was running already.
+pub(super) struct Booting(Option<AttachContainerResults>);
+
+impl Booting {
+    /// Waits until HAProxy in it has loaded its configuration.
+    pub(super) async fn loaded(self) -> Result<(), Error> {
+        let Some(attached) = self.0 else {
+            return Ok(());
+        };
+        match read_until(attached.output, |text| text.contains(LOADED)).await? {
+            text if text.contains(LOADED) => Ok(()),
+            text => Err(failed("HAProxy did not start", &text)),
+        }
+    }
+}
+
 impl Engine {
-    /// Starts a container and waits until HAProxy in it has loaded its configuration.
-    pub(super) async fn boot(&self, id: &str) -> Result<(), Error> {
+    /// Returns once the container has its address.
+    pub(super) async fn start(&self, id: &str) -> Result<Booting, Error> {
         let options = AttachContainerOptions {
             stream: true,
             stdout: true,
@@ -54,13 +70,9 @@ impl Engine {
             ..AttachContainerOptions::default()
         };
         let attached = self.reader()?.attach_container(id, Some(options)).await?;
-        if self.writer()?.start_container(id, None).await? == StartContainerResult::AlreadyStarted {
-            return Ok(());
-        }
-        match read_until(attached.output, |text| text.contains(LOADED)).await? {
-            text if text.contains(LOADED) => Ok(()),
-            text => Err(failed("HAProxy did not start", &text)),
-        }
+        let result = self.writer()?.start_container(id, None).await?;
+        let is_new = result != StartContainerResult::AlreadyStarted;
+        Ok(Booting(is_new.then_some(attached)))
     }
 
     /// Checks `config` and loads it, or leaves the present one serving.

@@ -68,7 +68,7 @@ impl Network {
 
     /// Refuses to give up a balancer that serves at `address` if no other could get there.
     pub fn check_replaceable(&self, old: &Container, address: Ipv4Addr) -> Result<(), Failure> {
-        if old.address_on(&self.name) == Some(address) && old.pinned_address().is_none() {
+        if old.was_steered_to(&self.name, address) {
             self.placeholders_for(address)?;
         }
         Ok(())

@@ -15,6 +15,8 @@ pub struct Identity {
     pub network: String,
     /// The address that has been published, which must never change.
     pub address: Option<Ipv4Addr>,
+    /// The network and address at which the status last saw the balancer.
+    pub last_seen: Option<(String, Ipv4Addr)>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +54,8 @@ impl Identity {
     }
 
     /// Succeeds if the container that has our name is ours. `clusterctl move` changes the UID and
-    /// keeps the endpoint, so either identifies it.
+    /// keeps the endpoint, so either identifies it. If that endpoint is then changed on purpose,
+    /// the status still has the old one.
     pub fn check_owns(&self, container: &Container) -> Result<(), Failure> {
         let name = &container.name;
         let labelled = container.label(CLUSTER) == Some(&self.key.to_string());
@@ -62,14 +65,16 @@ impl Identity {
             return Err(Failure::retry("NameTaken", message));
         };
         // Where the engine picks addresses, a restart may have put it at another than was meant.
-        let (found, meant) = (
-            container.address_on(&self.network),
-            container.meant_address(),
-        );
-        let moved = self.address.is_some() && [found, meant].contains(&self.address);
-        if made_for == self.uid || moved {
+        let addresses_on = |network| [container.meant_address(), container.address_on(network)];
+        let serves = |network, address| addresses_on(network).contains(&Some(address));
+        let last_seen = self.last_seen.as_ref();
+        if made_for == self.uid
+            || self.address.is_some_and(|it| serves(&self.network, it))
+            || last_seen.is_some_and(|(network, address)| serves(network, *address))
+        {
             return Ok(());
         }
+        let [meant, found] = addresses_on(&self.network);
         let take_over = meant.or(found).map(|address| {
             format!(", or set spec.controlPlaneEndpoint.host to {address} to take it over")
         });
@@ -135,6 +140,7 @@ mod tests {
             uid: "new".into(),
             network: "kind".into(),
             address: None,
+            last_seen: None,
         }
     }
 
@@ -153,11 +159,13 @@ mod tests {
             cluster in prop::option::of("[ab]/dev"),
             made_for in prop::option::of("old|new"),
             published in prop::option::of(1..3u8),
+            seen in prop::option::of(1..3u8),
         ) {
             let mut identity = identity("a", "dev");
             identity.address = published.map(|last| [10, 0, 0, last].into());
+            identity.last_seen = seen.map(|last| ("old".into(), [10, 0, 0, last].into()));
             let ours = cluster.as_deref() == Some("a/dev")
-                && made_for.as_ref().is_some_and(|uid| uid == "new" || published == Some(1));
+                && made_for.as_ref().is_some_and(|uid| uid == "new" || [published, seen].contains(&Some(1)));
             let labels = [(CLUSTER, cluster), (MADE_FOR, made_for), (ADDRESS, Some("10.0.0.1".into()))];
             let container = Container {
                 labels: labels.into_iter().filter_map(|(k, v)| Some((k.into(), v?))).collect(),

@@ -59,6 +59,11 @@ impl Container {
             .filter(|_| self.label(PINNED) == Some("true"))
     }
 
+    /// Whether it serves at `address` without having been able to ask for it.
+    pub fn was_steered_to(&self, network: &str, address: Ipv4Addr) -> bool {
+        self.address_on(network) == Some(address) && self.pinned_address().is_none()
+    }
+
     pub fn address_on(&self, network: &str) -> Option<Ipv4Addr> {
         self.addresses.get(network).map(Ipv4Net::addr)
     }

@@ -17,14 +17,18 @@ if [ ! -s /tmp/keelson/haproxy.cfg ]; then
 fi
 exec haproxy -W -db -f /tmp/keelson"#;
 
-/// Takes a configuration, and prints [`LOADED`] if the image has all that the scripts need.
+/// Takes a configuration, uses all that the scripts need, and starts HAProxy as [`BOOT`] does.
+/// Ends after a minute at the latest.
 pub const TRIAL: &str = r#"set -e
 mkdir -p /tmp/keelson
 printf %s "$1" >/tmp/keelson/next
 mv /tmp/keelson/next /tmp/keelson/haproxy.cfg
 haproxy -c -f /tmp/keelson
 sleep 0.01
-echo Loading success"#;
+trap 'exit 1' ALRM
+{ sleep 60; kill -ALRM $$; } &
+haproxy -W -db -f /tmp/keelson &
+wait $!"#;
 
 /// Takes a configuration and a number used once. Old workers keep their connections to the end.
 ///

@@ -34,6 +34,16 @@ async fn variant(rig: &Rig, tag: &str, script: &str) -> String {
     image
 }
 
+/// The default image, in which `script` runs before HAProxy, unless that only checks a file.
+async fn starting_with(rig: &Rig, tag: &str, script: &str) -> String {
+    let wrapper = format!(r#"[ "$1" = -c ] || {{ {script}; }}; exec real-haproxy "$@""#);
+    let install = format!(
+        "cd /usr/sbin; mv haproxy real-haproxy
+         printf '#!/bin/sh\\n%s' '{wrapper}' >haproxy; chmod +x haproxy"
+    );
+    variant(rig, tag, &install).await
+}
+
 fn with_image(image: &str) -> Value {
     json!({"loadBalancer": {"image": image}})
 }
@@ -63,14 +73,14 @@ async fn a_failed_pull_shows_dockers_error_and_holds_up_no_other_cluster() {
 
 /// Balancers start one at a time on a network that was made without a subnet.
 #[tokio::test]
-async fn a_slow_pull_holds_up_no_other_cluster() {
+async fn a_slow_pull_or_start_holds_up_no_repair() {
     let rig = Rig::new().await;
     docker(&format!("network create {}", rig.network())).await;
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let image = format!("{}/slow", listener.local_addr().unwrap());
-    let (asked, requests) = tokio::sync::watch::channel(false);
-    let never_answer = move || async move {
-        asked.send_replace(true);
+    let registry_address = listener.local_addr().unwrap();
+    let (asked, requests) = tokio::sync::watch::channel(String::new());
+    let never_answer = move |uri: axum::http::Uri| async move {
+        asked.send_modify(|paths| paths.push_str(uri.path()));
         std::future::pending::<()>().await
     };
     let registry = axum::Router::new().route("/v2/", axum::routing::get(async || "{}"));
@@ -78,19 +88,41 @@ async fn a_slow_pull_holds_up_no_other_cluster() {
     let _operator = rig.launch().await.start().await;
     let endpoint = rig.provision("dev").await;
 
-    let mut manifest = rig.manifest("slow").await;
+    // The image of another cluster, and then its own next one.
+    for name in ["slow", "dev"] {
+        let mut manifest = rig.manifest(name).await;
+        manifest["spec"]["loadBalancer"] = json!({"image": format!("{registry_address}/{name}")});
+        rig.apply_value(&manifest).await;
+        eventually("the pull", async || {
+            ensure!(requests.borrow().contains(name));
+            Ok(())
+        })
+        .await;
+        docker(&format!("rm -f {}", rig.balancer("dev"))).await;
+        rig.wait_listening("dev", endpoint).await;
+        let object = rig.get(KIND, name).await.unwrap();
+        let reason = condition(&object, "Ready")["reason"].to_string();
+        assert!(!reason.contains("Docker"), "the pull ended first: {object}");
+    }
+
+    let mut manifest = rig.manifest("mute").await;
+    let image = starting_with(&rig, "mute", "sleep 1d").await;
     manifest["spec"]["loadBalancer"] = json!({"image": image});
     rig.apply_value(&manifest).await;
-    eventually("the pull", async || {
-        ensure!(*requests.borrow());
+    let mute = rig.balancer("mute");
+    eventually("the start", async || {
+        ensure!(
+            inspect(&mute)
+                .await
+                .is_some_and(|it| it["State"]["Running"] == true)
+        );
         Ok(())
     })
     .await;
+    let before = incarnation(&mute).await;
     docker(&format!("rm -f {}", rig.balancer("dev"))).await;
     rig.wait_listening("dev", endpoint).await;
-    let slow = rig.get(KIND, "slow").await.unwrap();
-    let reason = condition(&slow, "Ready")["reason"].to_string();
-    assert!(!reason.contains("Docker"), "the pull ended first: {slow}");
+    assert_eq!(incarnation(&mute).await, before, "the wait ended first");
 }
 
 #[tokio::test]
@@ -134,11 +166,24 @@ async fn a_bad_image_leaves_the_last_good_one_serving_and_a_good_one_replaces_it
     rig.set_spec("dev", with_image(&bad)).await;
     let message = rig.wait_reason(KIND, "dev", "HAProxyFailed").await;
     assert!(message.contains("haproxy: not found"), "{message}");
+    let unfit = starting_with(&rig, "unfit", "echo Cannot fork; exit 1").await;
+    rig.set_spec("dev", with_image(&unfit)).await;
+    let message = rig.wait_reason(KIND, "dev", "HAProxyFailed").await;
+    assert!(message.contains("Cannot fork"), "{message}");
     let node = rig.node("node", &rig.node_options("dev")).await;
     wait_served_by(endpoint, &[&node]).await;
     assert_eq!(incarnation(&balancer).await, before);
     docker(&format!("rm -f {balancer}")).await;
     wait_served_by(endpoint, &[&node]).await;
+
+    // A trial has no network, so this one passes it.
+    let script = "if [ -e /sys/class/net/eth0 ]; then echo Cannot bind; exit 1; fi";
+    let sly = starting_with(&rig, "sly", script).await;
+    rig.set_spec("dev", with_image(&sly)).await;
+    let message = rig.wait_reason(KIND, "dev", "ImageAbandoned").await;
+    assert!(message.contains("Cannot bind"), "{message}");
+    let container = rig.wait_listening("dev", endpoint).await;
+    assert_eq!(container["Config"]["Image"], IMAGE);
 
     rig.set_spec("dev", with_image("localhost/haproxy:test"))
         .await;
@@ -253,6 +298,10 @@ async fn an_endpoint_can_be_chosen_and_never_changed() {
             "cannot change",
         ),
         (json!({"network": "other"}), "cannot change"),
+        (
+            json!({"network": "other", "controlPlaneEndpoint": null}),
+            "cannot change",
+        ),
         (
             json!({"network": "host"}),
             "gives each container an address",

@@ -62,6 +62,21 @@ async fn a_moved_object_keeps_its_balancer_and_a_new_namesake_does_not_inherit_i
     rig.apply_value(&manifest).await;
     assert_eq!(rig.endpoint("dev").await, endpoint);
     assert_eq!(incarnation(&balancer).await, before);
+
+    // It is still its own when the endpoint is moved on purpose.
+    let pause = async |paused: &str| {
+        let metadata = json!({"annotations": {"keelson.dev/paused": paused}});
+        rig.patch(KIND, "dev", json!({"metadata": metadata})).await;
+    };
+    let network = rig.cluster_name("other");
+    pause("true").await;
+    rig.set_spec("dev", json!({"controlPlaneEndpoint": null}))
+        .await;
+    rig.set_spec("dev", json!({"network": network})).await;
+    pause("false").await;
+    assert_ne!(rig.endpoint("dev").await, endpoint);
+    let container = inspect(&balancer).await.unwrap();
+    assert_eq!(container["HostConfig"]["NetworkMode"], network);
     rig.delete(KIND, "dev").await;
     rig.wait_gone(KIND, "dev").await;
     assert_eq!(inspect(&balancer).await, None);
