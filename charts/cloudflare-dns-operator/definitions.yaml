@@ -360,6 +360,12 @@ spec:
             description: What is at Cloudflare.
             nullable: true
             properties:
+              claimedAt:
+                description: |-
+                  When the records came to this name, by Cloudflare's clock. They give way to one that turns
+                  out to have been there before.
+                nullable: true
+                type: string
               conditions:
                 description: "`Ready` says whether the object works and, if not, why."
                 items:

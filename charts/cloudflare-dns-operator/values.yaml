@@ -80,7 +80,7 @@ dryRun: false
 # Delete this owner's records whose resource has gone, if a zone has no more than this many.
 pruneOrphans: 0
 
-# The most calls for each token in five minutes. Cloudflare allows a user 1200.
+# The most calls for each token in five minutes. Half of it can be sustained. Cloudflare allows a user 1200.
 apiBudget: 600
 
 dnsCheck:

@@ -103,7 +103,8 @@ pub struct ApiArgs {
     #[arg(default_value = "https://api.cloudflare.com/client/v4")]
     cloudflare_base_url: Url,
 
-    /// The most calls for each token in five minutes; Cloudflare allows a user 1200
+    /// The most calls for each token in five minutes, of which half can be sustained; Cloudflare
+    /// allows a user 1200
     #[arg(long, env = "API_BUDGET", default_value_t = 600)]
     #[arg(value_parser = clap::value_parser!(u32).range(10..))]
     api_budget: u32,

@@ -33,6 +33,10 @@ pub struct RecordStatus {
     /// Whether traffic goes through Cloudflare.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proxied: Option<bool>,
+    /// When the records came to this name, by Cloudflare's clock. They give way to one that turns
+    /// out to have been there before.
+    #[serde(rename = "claimedAt", skip_serializing_if = "Option::is_none")]
+    pub claimed_at: Option<String>,
     #[serde(flatten)]
     pub summary: Summary,
 }

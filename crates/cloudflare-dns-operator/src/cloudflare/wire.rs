@@ -75,6 +75,19 @@ impl Zone {
     }
 }
 
+#[cfg(test)]
+impl Zone {
+    pub fn example(id: &str) -> Self {
+        Self {
+            id: id.into(),
+            name: "example.com".parse().unwrap(),
+            status: "active".into(),
+            plan: "free".into(),
+            name_servers: Vec::new(),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 pub(super) struct WireZone {
     id: ZoneId,
@@ -121,6 +134,7 @@ pub(super) struct WireRecord {
     comment: Option<String>,
     tags: Option<Vec<String>>,
     meta: Option<Meta>,
+    created_on: Option<String>,
     modified_on: Option<String>,
 }
 
@@ -165,6 +179,7 @@ impl WireRecord {
                 tags: canonical_tags(&self.tags.unwrap_or_default()),
             },
             read_only: self.meta.is_some_and(|meta| meta.read_only == Some(true)),
+            created: self.created_on.and_then(|time| time.parse().ok()),
             modified: self.modified_on.and_then(|time| time.parse().ok()),
         })
     }

@@ -23,6 +23,7 @@ pub fn known(object: &CloudflareDNSRecord, zone: &Zone) -> Option<Known> {
         ids: status.record_ids().map(Into::into).collect(),
         name: zone.name.owner(name).ok()?,
         proxied: status.proxied,
+        claimed: status.claimed_at.as_ref().and_then(|at| at.parse().ok()),
     })
 }
 
@@ -45,6 +46,7 @@ pub fn settled(
     status.type_ = Some(probe.desired.kind);
     status.content = Some(probe.desired.summary());
     status.proxied = Some(records.proxied);
+    status.claimed_at = records.claimed.map(|at| at.to_string());
     match check {
         None => {
             status.pending = false;
@@ -80,7 +82,7 @@ pub fn unsettled(
     if status.record_id.is_empty() {
         status.fqdn = Some(desired.name.to_string());
         status.type_ = Some(desired.kind);
-        (status.content, status.proxied) = (None, None);
+        (status.content, status.proxied, status.claimed_at) = (None, None, None);
     }
     if let Some(failure) = failure_of(verdict) {
         fail(report, failure);

@@ -25,6 +25,7 @@ fn step(batch: Batch, kept: &[&Remote]) -> Step {
         ids: ids_of(kept),
         proxied,
         name_is_proxied: proxied,
+        claimed: None,
     })
 }
 

@@ -6,13 +6,15 @@ mod obstacle;
 mod tests;
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, HashMap},
     sync::Arc,
 };
 
 use dns_name::DnsName;
+use k8s_openapi::jiff::Timestamp;
 use operator_core::Key;
 
+use self::obstacle::Tenure;
 use crate::{
     cloudflare::{Batch, Zone},
     desired::Desired,
@@ -46,14 +48,14 @@ pub struct Known {
     pub name: DnsName,
     /// Whether this operator last left them proxied; `None` if it never wrote them.
     pub proxied: Option<bool>,
+    /// See [`Settled::claimed`].
+    pub claimed: Option<Timestamp>,
 }
 
 /// A zone's records.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub records: BTreeMap<RecordId, Remote>,
-    /// Records that we made without listing the zone just before. Someone may have been first.
-    pub unverified: HashSet<RecordId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +72,9 @@ pub struct Settled {
     pub proxied: bool,
     /// Whether any record at the name is proxied, whoever holds it.
     pub name_is_proxied: bool,
+    /// When the records came to a name that seemed free, by Cloudflare's clock. A rival that is
+    /// older was there first. `None` if they were taken over, or knowingly share with an older one.
+    pub claimed: Option<Timestamp>,
 }
 
 /// Something is in a claim's way.
@@ -94,7 +99,6 @@ struct Survey<'a> {
     held: Vec<Vec<&'a Remote>>,
     holder: HashMap<&'a str, usize>,
     at_name: HashMap<&'a DnsName, Vec<&'a Remote>>,
-    unverified: &'a HashSet<RecordId>,
 }
 
 impl Planner<'_> {
@@ -125,7 +129,8 @@ impl Planner<'_> {
                 }
             };
             let rivals = reserved.get(&desired.name).map_or(&[][..], Vec::as_slice);
-            let mut step = match self.clear_way(index, desired, &survey, rivals) {
+            let tenure = Tenure::new(claim, desired, held);
+            let mut step = match self.clear_way(index, desired, &tenure, &survey, rivals) {
                 Ok(adopted) => self.edit(claim, desired, held, &adopted),
                 Err(blocked) if !blocked.withdraw.is_empty() => edit::remove(&blocked.withdraw),
                 Err(blocked) => {
@@ -145,8 +150,15 @@ impl Planner<'_> {
                 }
             };
             if let Step::Settled(settled) = &mut step {
-                let mut at_name = survey.at_name.get(&desired.name).into_iter().flatten();
-                settled.name_is_proxied = at_name.any(|remote| remote.record.proxied);
+                let at_name = || survey.at_name.get(&desired.name).into_iter().flatten();
+                settled.name_is_proxied = at_name().any(|remote| remote.record.proxied);
+                // Otherwise an edit that ends the sharing would cost the claim its records.
+                let joined = at_name().any(|other| {
+                    other.record.value.kind() == desired.kind
+                        && survey.holder.get(&*other.id) != Some(&index)
+                        && tenure.came_after(other)
+                });
+                settled.claimed = tenure.claimed.filter(|_| !joined);
             }
             if matches!(step, Step::Write(_)) && !resting(index) {
                 let rivals = reserved.entry(&desired.name).or_default();
@@ -177,7 +189,6 @@ impl Planner<'_> {
             held: vec![Vec::new(); claims.len()],
             holder: HashMap::new(),
             at_name: HashMap::new(),
-            unverified: &snapshot.unverified,
         };
         let (mut by_marker, mut by_id) = (HashMap::new(), HashMap::new());
         // Backwards, so that the oldest of two resources that name one record gets it.

@@ -1,11 +1,47 @@
 //! What stands in a claim's way, and whether the claim may take it.
 
+use k8s_openapi::jiff::Timestamp;
+
 use super::{Claim, Planner, Survey};
 use crate::{
     api::Adoption,
     desired::Desired,
     record::{Flag, Remote, Value},
 };
+
+/// How many seconds the API server's clock may be ahead of Cloudflare's.
+const SKEW: i64 = 60;
+
+/// A claim's hold on the name that it wants.
+pub(super) struct Tenure<'a> {
+    /// Its records of that name and type.
+    placed: Vec<&'a Remote>,
+    pub claimed: Option<Timestamp>,
+}
+
+impl<'a> Tenure<'a> {
+    /// The records' own times do not say when they came to the name once they have been edited or
+    /// replaced, so they count only until the status has it.
+    pub fn new(claim: &Claim, desired: &Desired, held: &[&'a Remote]) -> Self {
+        let in_place = |remote: &&Remote| {
+            remote.record.name == desired.name && remote.record.value.kind() == desired.kind
+        };
+        let placed: Vec<_> = held.iter().copied().filter(in_place).collect();
+        let earliest = |time: fn(&&Remote) -> Option<Timestamp>| placed.iter().map(time).min()?;
+        let known = claim.known.as_ref();
+        let claimed = match known.filter(|it| placed.iter().any(|own| it.ids.contains(&own.id))) {
+            Some(known) if known.name == desired.name => known.claimed,
+            Some(_renamed) => earliest(|it| it.modified),
+            // What is older than its resource was adopted, retained or restored.
+            None => earliest(|it| it.created).filter(|at| at.as_second() >= claim.created - SKEW),
+        };
+        Self { placed, claimed }
+    }
+
+    pub fn came_after(&self, other: &Remote) -> bool {
+        other.modified.is_some_and(|at| Some(at) < self.claimed)
+    }
+}
 
 pub(super) struct Blocked<'a> {
     pub by: Option<&'a Remote>,
@@ -29,27 +65,14 @@ impl Planner<'_> {
         &self,
         index: usize,
         desired: &Desired,
+        tenure: &Tenure<'a>,
         survey: &Survey<'a>,
         rivals: &[(&Claim, &Desired)],
     ) -> Result<Vec<&'a Remote>, Blocked<'a>> {
-        let in_place = |remote: &&Remote| {
-            remote.record.name == desired.name && remote.record.value.kind() == desired.kind
-        };
-        let placed: Vec<_> = survey.held[index]
-            .iter()
-            .copied()
-            .filter(in_place)
-            .collect();
+        let placed = &tenure.placed;
         // Whoever has the name keeps it, and needs only that its new values be free.
         let takes_new_value = |value: &Value| {
             desired.values.contains(value) && !placed.iter().any(|own| own.record.value == *value)
-        };
-        let came_after = |other: &Remote| {
-            let is_later = |own: &&Remote| {
-                survey.unverified.contains(&own.id)
-                    && other.modified.is_some_and(|at| Some(at) < own.modified)
-            };
-            !survey.unverified.contains(&other.id) && placed.iter().all(is_later)
         };
 
         let mut adopted = Vec::new();
@@ -61,7 +84,7 @@ impl Planner<'_> {
             let Some(clash) = clash.filter(|_| holder != Some(&index)) else {
                 continue;
             };
-            let is_newcomer = placed.is_empty() || came_after(other);
+            let is_newcomer = placed.is_empty() || tenure.came_after(other);
             if !is_newcomer && !takes_new_value(value) {
                 continue;
             }
@@ -72,7 +95,11 @@ impl Planner<'_> {
             return Err(Blocked {
                 by: Some(other),
                 why: self.explain(desired, other, clash),
-                withdraw: if is_newcomer { placed } else { Vec::new() },
+                withdraw: if is_newcomer {
+                    placed.clone()
+                } else {
+                    Vec::new()
+                },
             });
         }
         for (rival, theirs) in rivals {

@@ -28,13 +28,7 @@ fn address(name: &str, value: &str) -> Json {
 
 impl Bench {
     fn new() -> Self {
-        let zone = Zone {
-            id: "z".into(),
-            name: "example.com".parse().unwrap(),
-            status: "active".into(),
-            plan: "free".into(),
-            name_servers: Vec::new(),
-        };
+        let zone = Zone::example("z");
         let snapshot = Snapshot::default();
         Self {
             zone,
@@ -43,14 +37,20 @@ impl Bench {
         }
     }
 
-    fn add(&mut self, record: Record) -> RecordId {
+    fn tick(&mut self) -> Option<Timestamp> {
         self.made += 1;
+        Timestamp::from_second(self.made as i64).ok()
+    }
+
+    fn add(&mut self, record: Record) -> RecordId {
+        let now = self.tick();
         let id = RecordId::from(format!("{:03}", self.made));
         let remote = Remote {
             id: id.clone(),
             record,
             read_only: false,
-            modified: k8s_openapi::jiff::Timestamp::from_second(self.made as i64).ok(),
+            created: now,
+            modified: now,
         };
         self.snapshot.records.insert(id.clone(), remote);
         id
@@ -94,13 +94,28 @@ impl Bench {
         panic!("it never settles");
     }
 
+    /// Settles the claim, and tells it what its status would.
+    fn publish(&mut self, claim: &mut Claim) {
+        let Step::Settled(settled) = self.converge(std::slice::from_ref(claim)).remove(0) else {
+            panic!("it is in conflict");
+        };
+        claim.known = Some(Known {
+            name: self.snapshot.records[&settled.ids[0]].record.name.clone(),
+            ids: settled.ids,
+            proxied: Some(settled.proxied),
+            claimed: settled.claimed,
+        });
+    }
+
     fn apply(&mut self, batch: Batch) {
         for old in batch.deletes {
             self.snapshot.records.remove(&old.id).unwrap();
         }
         for patch in batch.patches {
             assert_eq!(patch.old.record.value.kind(), patch.new.value.kind());
-            self.snapshot.records.get_mut(&patch.old.id).unwrap().record = patch.new;
+            let now = self.tick();
+            let remote = self.snapshot.records.get_mut(&patch.old.id).unwrap();
+            (remote.record, remote.modified) = (patch.new, now);
         }
         for new in batch.posts {
             self.add(new);
@@ -142,20 +157,60 @@ fn the_holder_keeps_a_name_and_otherwise_the_oldest_gets_it() {
 }
 
 #[test]
-fn a_record_made_in_ignorance_of_an_earlier_one_is_withdrawn() {
-    let claims = [claim("www", address("www", "192.0.2.1"))];
-    for theirs_came_first in [true, false] {
+fn a_record_put_at_a_name_in_ignorance_of_an_earlier_one_is_withdrawn() {
+    for case in 0..8 {
+        let [theirs_came_first, renames, reports] = [1, 2, 4].map(|bit| case & bit != 0);
         let mut bench = Bench::new();
+        let mut ours = claim("www", address("old", "192.0.2.1"));
+        if renames {
+            bench.publish(&mut ours);
+        }
         let theirs = bench.foreign("www", "A", "198.51.100.1", "");
         let mut unseen = bench.snapshot.records.remove(&theirs).unwrap();
-        bench.converge(&claims);
-        bench.snapshot.unverified = bench.snapshot.records.keys().cloned().collect();
+        ours.intent = claim("www", address("www", "192.0.2.1")).intent;
+        bench.converge(&[ours.clone()]);
         if !theirs_came_first {
-            unseen.modified = Some(k8s_openapi::jiff::Timestamp::MAX);
+            unseen.modified = bench.tick();
+        }
+        if reports {
+            bench.publish(&mut ours);
+            ours.intent = claim("www", address("www", "192.0.2.2")).intent;
+            bench.publish(&mut ours);
         }
         bench.snapshot.records.insert(theirs, unseen);
-        assert_eq!(is_settled(&bench.converge(&claims)[0]), !theirs_came_first);
-        assert_eq!(bench.lines().len(), if theirs_came_first { 1 } else { 2 });
+        let stays = is_settled(&bench.converge(&[ours])[0]);
+        assert_eq!(stays, !theirs_came_first, "{case}");
+        assert_eq!(bench.lines().len(), 1 + usize::from(stays));
+    }
+}
+
+#[test]
+fn a_holder_keeps_its_name_though_all_its_records_are_younger_than_a_rival() {
+    let www = |values: &[&str], shared: bool| {
+        let spec = json!({"name": "www", "content": {"values": values}, "shared": shared});
+        claim("www", spec)
+    };
+    let (first, second) = ("192.0.2.1", "192.0.2.2");
+    for shared in [false, true] {
+        let mut bench = Bench::new();
+        let mut ours = www(&[first], shared);
+        if !shared {
+            bench.publish(&mut ours);
+        }
+        bench.foreign("www", "A", "198.51.100.1", "");
+        bench.publish(&mut ours);
+        for values in [&[first, second][..], &[second]] {
+            ours.intent = www(values, false).intent;
+            bench.publish(&mut ours);
+        }
+
+        // From the original or an earlier release, and then from a backup without the status.
+        ours.known.as_mut().unwrap().claimed = None;
+        bench.publish(&mut ours);
+        let mut restored = www(&[first], false);
+        restored.created = 1000;
+        bench.publish(&mut restored);
+        assert_eq!(bench.lines().len(), 2);
     }
 }
 

@@ -99,6 +99,7 @@ pub struct Remote {
     pub record: Record,
     /// Managed by a Cloudflare product, such as Email Routing.
     pub read_only: bool,
+    pub created: Option<Timestamp>,
     pub modified: Option<Timestamp>,
 }
 

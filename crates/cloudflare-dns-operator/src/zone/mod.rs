@@ -167,3 +167,71 @@ impl ZoneWorkers {
         Ok(Pass::new(&self.settings, zone, filings, memory, priority))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use tokio::net::TcpListener;
+
+    use super::*;
+    use crate::{
+        cloudflare::{Accounts, Endpoint},
+        desired::Desired,
+        plan::Intent,
+    };
+
+    const RESYNC: Duration = Duration::from_secs(3600);
+
+    /// How long each of six zones waits after one pass, if every call gets this reply.
+    async fn waits(reply: serde_json::Value) -> Vec<Duration> {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let base = format!("http://{}", listener.local_addr().unwrap());
+        let server = axum::Router::new().fallback(async move || reply.to_string());
+        tokio::spawn(axum::serve(listener, server).into_future());
+        let endpoint = Endpoint::new(base.parse().unwrap(), 20, || true, Metrics::default());
+        let accounts = Accounts::new(endpoint.unwrap());
+        let account = accounts.of(&"token".into()).unwrap();
+        let workers = ZoneWorkers::new(Settings {
+            owner: "us".parse().unwrap(),
+            dry_run: false,
+            prune_orphans: 0,
+            resync: RESYNC,
+            metrics: Metrics::default(),
+            resource_named: Box::new(|_| None),
+        });
+        let mut waits = Vec::new();
+        for id in ["a", "b", "c", "d", "e", "f"] {
+            let (zone, account) = (Arc::new(Zone::example(id)), account.clone());
+            let spec = json!({"name": "www", "content": {"value": "192.0.2.1"}});
+            let desired = Desired::new(&serde_json::from_value(spec).unwrap(), &zone.name, None);
+            let key = Key::new("ns", id);
+            let claim = Claim {
+                resource: ResourceHash::of(&key),
+                key,
+                created: 0,
+                intent: Intent::Present(Arc::new(desired.unwrap())),
+                known: None,
+            };
+            workers.file(&Site { zone, account }, claim);
+            if let (Next::After(wait), _) = workers.pass(&id.into()).await {
+                waits.push(wait);
+            }
+        }
+        waits
+    }
+
+    #[tokio::test]
+    async fn zones_in_trouble_are_looked_at_early_only_while_calls_are_plentiful() {
+        let rival = json!({
+            "id": "1", "name": "www.example.com", "type": "A", "content": "198.51.100.1", "ttl": 1,
+        });
+        for reply in [
+            json!({"success": true, "result": [rival], "result_info": {"total_count": 1}}),
+            json!({"errors": [{"code": 10000}]}),
+        ] {
+            let waits = waits(reply).await;
+            assert!(waits[0] <= Duration::from_secs(60), "{waits:?}");
+            assert!(waits[5] > RESYNC / 2, "{waits:?}");
+        }
+    }
+}

@@ -6,7 +6,6 @@ use super::sync::Pass;
 use crate::{
     RETRY,
     cloudflare::{Account, Batch, Error, MOST_OPERATIONS, Priority, Refusal},
-    recheck_interval,
 };
 
 /// A filing's index, and its operations, which always travel together.
@@ -73,7 +72,7 @@ impl Pass<'_> {
                     return Err(error);
                 }
                 Error::Throttled(wait) => *wait,
-                Error::Denied(_) => recheck_interval(self.settings.resync),
+                Error::Denied(_) => self.recheck_interval(chunk[0].0),
                 Error::Refused(refusal) => {
                     if refusal.is_about_other_records() && self.reader.is_none() {
                         self.memory.listed = None;
@@ -143,7 +142,7 @@ impl Pass<'_> {
                 // Probably a race with another writer.
                 RETRY.after(refusals)
             } else if refusal.is_about_quota() {
-                recheck_interval(self.settings.resync)
+                self.recheck_interval(index)
             } else {
                 self.settings.resync * refusals.min(12)
             };
@@ -160,10 +159,7 @@ impl Pass<'_> {
         }
         let snapshot = &mut self.memory.snapshot;
         for written in reply? {
-            let id = written.id.clone();
-            if snapshot.records.insert(id.clone(), written).is_none() && self.reader.is_none() {
-                snapshot.unverified.insert(id);
-            }
+            snapshot.records.insert(written.id.clone(), written);
         }
         for part in parts {
             for deleted in &part.deletes {

@@ -102,7 +102,6 @@ impl<'a> Pass<'a> {
             Ok(steps) => {
                 self.memory.failing_since = None;
                 if self.reader.is_some() {
-                    self.memory.snapshot.unverified.clear();
                     self.tend_orphans().await;
                 }
                 let judge = |(index, step)| self.judge(index, step);
@@ -169,7 +168,12 @@ impl<'a> Pass<'a> {
                     return Ok(());
                 }
                 Err(error @ Error::Unavailable(_)) => return Err(error),
-                Err(error) => last_error = error,
+                Err(error @ Error::Throttled(_)) => last_error = error,
+                Err(error) => {
+                    // A zone that was deleted and added again is there under another id.
+                    account.refresh_zones(self.settings.resync);
+                    last_error = error;
+                }
             }
         }
         Err(last_error)
@@ -197,12 +201,20 @@ impl<'a> Pass<'a> {
                 Step::Settled(_) => {}
                 // Nothing tells us when a foreign record is removed.
                 Step::Conflict(_) => {
-                    let soon = Instant::now() + recheck_interval(self.settings.resync);
+                    let soon = Instant::now() + self.recheck_interval(index);
                     self.memory.next_listing = self.memory.next_listing.min(Some(soon));
                 }
             }
         }
         steps
+    }
+
+    /// Looking again early is a courtesy, and must not use up the calls that changes need.
+    pub(super) fn recheck_interval(&self, index: usize) -> Duration {
+        match self.filings[index].account.is_short_of_calls() {
+            true => self.settings.resync,
+            false => recheck_interval(self.settings.resync),
+        }
     }
 
     /// Deleting, writing a marker, and declaring a record gone or in the way need first-hand sight.
@@ -281,9 +293,11 @@ impl<'a> Pass<'a> {
         // What this pass has seen or done itself stands, whatever became of its last write.
         let seen = self.reader.is_some().then(|| self.plan(false));
         let mut seen = seen.into_iter().flatten();
-        let since = self.memory.failing_since.get_or_insert_with(Instant::now);
+        let since = *self.memory.failing_since.get_or_insert_with(Instant::now);
+        let is_short = |filing: &Filing| filing.account.is_short_of_calls();
         let wait = match error {
             Error::Throttled(wait) => *wait,
+            Error::Denied(_) if self.filings.iter().all(is_short) => self.settings.resync,
             // By time and not by count, since every edit during an outage makes a pass fail.
             _ => (since.elapsed() + RETRY.first).min(RETRY.longest),
         };

@@ -1,7 +1,7 @@
 //! Foreign records, adoption, sharing, retention and orphans.
 
 use anyhow::ensure;
-use serde_json::json;
+use serde_json::{Value, json};
 use testkit::eventually;
 
 use crate::support::{KIND, World, ZONE, by_hand, spec, stand_in::TOKEN, text, with};
@@ -77,6 +77,37 @@ async fn what_changed_since_the_last_listing_is_respected() {
     assert_eq!(world.record(ZONE, "keep.example.com"), taken);
     world.wait_reason(KIND, "late", "Conflict").await;
     assert_eq!(world.record(ZONE, "late.example.com"), first);
+}
+
+#[tokio::test]
+async fn a_name_that_was_not_free_is_given_back_even_after_a_crash() {
+    let world = World::new().await;
+    let mut operator = world.launch.start().await;
+    let wanted = |label: &str| spec(&format!("{label}.{ZONE}"), "A", "192.0.2.1");
+    let rival = |label| (world.cloudflare).create(ZONE, by_hand(label, "A", "198.51.100.1"));
+    for label in ["holder", "renamed"] {
+        world.publish(label, wanted(label)).await;
+    }
+    rival("holder");
+    let edited = with(wanted("holder"), json!({"ttl": 300}));
+    world.publish("holder", edited).await;
+    for (resource, label) in [("renamed", "x"), ("new", "y")] {
+        rival(label);
+        world.put(resource, wanted(label)).await;
+        // On a slow machine the listing is too old to rely on, and the conflict shows at once.
+        let is_judged =
+            |it: &Value| it["status"]["observedGeneration"] == it["metadata"]["generation"];
+        world.wait_for(KIND, resource, is_judged).await;
+    }
+
+    operator.kill();
+    operator.restart().await;
+    for (resource, label) in [("renamed", "x"), ("new", "y")] {
+        world.wait_reason(KIND, resource, "Conflict").await;
+        let left = world.record(ZONE, &format!("{label}.{ZONE}"));
+        assert_eq!(left["content"], "198.51.100.1");
+    }
+    assert!((world.lines(ZONE)).contains(&format!("holder.{ZONE} A 192.0.2.1")));
 }
 
 #[tokio::test]

@@ -269,3 +269,22 @@ async fn a_revoked_token_does_not_hold_up_a_deletion_that_the_operators_own_can_
     world.unpublish("www").await;
     assert_eq!(world.cloudflare.record_count(), 0);
 }
+
+#[tokio::test]
+async fn a_zone_that_is_deleted_and_added_again_gets_its_records_back() {
+    let world = World::new().await;
+    let _operator = world.restless().start().await;
+    let www = spec("www.example.com", "A", "192.0.2.1");
+    world.publish("www", www).await;
+    let old_id = world.cloudflare.zone_id(ZONE);
+    world.cloudflare.replace_zone(ZONE);
+    let lines = ["www.example.com A 192.0.2.1"];
+    world.wait_lines(ZONE, &lines).await;
+
+    // The operator cannot tell a deleted zone from one that the token may no longer see.
+    let message = world.wait_reason(KIND, "www", "ZoneNotFound").await;
+    assert!(message.contains(&old_id), "{message}");
+    let forget = json!({"metadata": {"annotations": {"dns.cloudflare.com/zones": null}}});
+    world.patch(KIND, "www", forget).await;
+    world.wait_ready(KIND, "www").await;
+}

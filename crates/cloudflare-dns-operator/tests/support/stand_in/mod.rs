@@ -186,6 +186,11 @@ impl StandIn {
         self.zone_id(name)
     }
 
+    /// Deletes the zone and adds it again, empty and under a new id.
+    pub fn replace_zone(&self, name: &str) {
+        self.with_zone(name, |zone, _| *zone = Zone::new(name, zone.plan));
+    }
+
     pub fn zone_id(&self, zone: &str) -> String {
         self.with_zone(zone, |zone, _| zone.id.clone())
     }
