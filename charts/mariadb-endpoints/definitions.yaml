@@ -444,6 +444,78 @@ spec:
                   seen it.
                 format: int64
                 type: integer
+              origin:
+                description: >-
+                  Where the members come from. After an edit that finds no pods, it is what the
+                  spec said before.
+                nullable: true
+                properties:
+                  mariaDBRef:
+                    description: As in the spec.
+                    nullable: true
+                    properties:
+                      name:
+                        description: The object's name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  selector:
+                    description: As in the spec.
+                    nullable: true
+                    properties:
+                      matchExpressions:
+                        description: Conditions that a pod's labels must all meet.
+                        items:
+                          properties:
+                            key:
+                              description: The label's name.
+                              maxLength: 317
+                              pattern: ^([-a-z0-9.]+/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: How the label is tested.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: The values for `In` and `NotIn`.
+                              items:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: In and NotIn need values; Exists and DoesNotExist take none
+                            rule: >-
+                              (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) >
+                              0)
+                        maxItems: 32
+                        type: array
+                      matchLabels:
+                        additionalProperties:
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels that a pod must have.
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "an empty selector would log in to every pod of the namespace: name a label"
+                      rule: >-
+                        (has(self.matchLabels) && size(self.matchLabels) > 0) ||
+                        (has(self.matchExpressions) && size(self.matchExpressions) > 0)
+                type: object
               primaryLostAt:
                 description: When that pod stopped being a primary, if no other has taken over.
                 format: date-time

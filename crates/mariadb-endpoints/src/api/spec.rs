@@ -74,7 +74,7 @@ pub struct NamedPort {
     pub port: u16,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, KubeSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, KubeSchema)]
 #[x_kube(validation = Rule::new("(has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions) && size(self.matchExpressions) > 0)")
     .message("an empty selector would log in to every pod of the namespace: name a label"))]
 #[serde(rename_all = "camelCase")]
@@ -88,7 +88,7 @@ pub struct PodSelector {
     pub match_expressions: Vec<Requirement>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct LabelValue(
     #[schemars(
         length(max = 63),
@@ -97,7 +97,7 @@ pub struct LabelValue(
     String,
 );
 
-#[derive(Clone, Debug, Deserialize, Serialize, KubeSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, KubeSchema)]
 #[x_kube(validation = Rule::new("(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)")
     .message("In and NotIn need values; Exists and DoesNotExist take none"))]
 pub struct Requirement {
@@ -114,7 +114,7 @@ pub struct Requirement {
     values: Vec<LabelValue>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 enum Operator {
     In,
     NotIn,

@@ -1,9 +1,11 @@
 //! What the operator reports. After a restart it is also what the operator remembers.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use operator_core::Summary;
+use operator_core::{LocalRef, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::PodSelector;
 
 /// Where traffic goes, and why.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -29,9 +31,22 @@ pub struct SetStatus {
     /// With `mariaDBRef`, the pod that the MariaDB's status names as its primary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub declared_primary: Option<String>,
+    /// Where the members come from. After an edit that finds no pods, it is what the spec said before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 operator_core::has_summary!(SetStatus);
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Origin {
+    /// As in the spec.
+    #[serde(rename = "mariaDBRef", skip_serializing_if = "Option::is_none")]
+    pub mariadb_ref: Option<LocalRef>,
+    /// As in the spec.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<PodSelector>,
+}
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -21,9 +21,8 @@ use operator_core::{
     Progress, Reconciler, Selected, Watch,
 };
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 
-use self::{publish::Publication, report::Results, zones::NodeZones};
+use self::{publish::Publication, report::Results, route::FirstRounds, zones::NodeZones};
 use crate::{
     api::{MariaDB, MariaDBEndpointSet, Pod, Traffic},
     metrics,
@@ -31,8 +30,6 @@ use crate::{
     routing::Memory,
 };
 
-/// How many passes may wait for a new set's first probes. Silent servers must not take all.
-const MOST_FIRST_ROUNDS: usize = Controller::MOST_PASSES / 2;
 /// Slices that change together, as when a node fails.
 const BURST: BurstRule = BurstRule {
     least_changes: 16,
@@ -50,7 +47,7 @@ pub struct Controller {
     slices: Children<EndpointSlice>,
     zones: NodeZones,
     monitors: Monitors,
-    first_rounds: Semaphore,
+    first_rounds: FirstRounds,
     burst: Arc<Mutex<Burst>>,
     cluster_domain: String,
 }
@@ -63,8 +60,8 @@ impl Reconciler for Controller {
 
     async fn apply(&self, pass: &mut SetPass) -> Outcome {
         let set = pass.object();
-        let source = &self.source(pass).await?;
         let slices = &pass.children(&self.slices);
+        let source = &self.source(pass, slices).await?;
         let found = self.zones.of(&source.pods, slices).await;
         let memory = Memory::new(pass.key().name(), &pass.status, slices);
         let (routes, suspension) = self.route(pass, source, &memory).await;
@@ -109,7 +106,7 @@ impl Controller {
             slices: operator.children(),
             zones: NodeZones::new(operator.client(), operator.resync_interval()),
             monitors,
-            first_rounds: Semaphore::new(MOST_FIRST_ROUNDS),
+            first_rounds: FirstRounds::default(),
             burst: Arc::new(Mutex::new(Burst::new(BURST))),
             cluster_domain: cluster_domain.trim_matches('.').to_owned(),
         };

@@ -5,7 +5,11 @@ use std::time::Duration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use operator_core::{Cause, ConditionType, Failure};
 
-use super::{SetPass, publish::is_conflict, source::Source};
+use super::{
+    SetPass,
+    publish::is_conflict,
+    source::{Source, no_pods},
+};
 use crate::{
     api::{MemberStatus, ProbeError, SetStatus, Traffic},
     routing::{Election, Routes},
@@ -59,6 +63,11 @@ pub(super) fn conclude(pass: &mut SetPass, results: Results) -> Result<(), Failu
     let is_probed = pass.object().spec.probe.is_some();
 
     let failure = published.into_iter().find_map(|(_, result)| result.err());
+    let look_again = |cause| Failure::Retry {
+        cause,
+        after: Some(LOOK_AGAIN),
+    };
+    let failure = failure.or(source.bad_edit.clone().map(look_again));
     let applied = Cause::new("Applied", "both Services and their slices are current");
     let probed = probed(is_probed, suspension, &routes);
     let closed = closed(source);
@@ -89,15 +98,13 @@ pub(super) fn conclude(pass: &mut SetPass, results: Results) -> Result<(), Failu
         last_writer: routes.last_writer,
         primary_lost_at: routes.primary_lost_at.map(Time),
         declared_primary: source.declared_primary(),
+        origin: Some(source.origin.clone()),
     };
 
     match (failure, alarm) {
         (Some(failure), _) => Err(failure),
         // Not stalled: servers that are being set up pass through these states by themselves.
-        (None, Some(cause)) => Err(Failure::Retry {
-            cause,
-            after: Some(LOOK_AGAIN),
-        }),
+        (None, Some(cause)) => Err(look_again(cause)),
         (None, None) => Ok(()),
     }
 }
@@ -187,10 +194,7 @@ fn writable(source: &Source, is_probed: bool, routes: &Routes) -> Finding {
                 "the MariaDB has no status.currentPrimaryPodIndex yet".to_owned(),
             ),
         },
-        _ if routes.members.is_empty() => (
-            "NoPods",
-            "no running pod has the labels asked for".to_owned(),
-        ),
+        _ if routes.members.is_empty() => return Err(no_pods()),
         Election::Pending => (
             "Probing",
             "waiting for the servers' first answers".to_owned(),

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use kube::ResourceExt;
+use operator_core::Reconciler;
+use tokio::sync::Semaphore;
 
 use super::{Controller, SetPass, source::Source};
 use crate::{
@@ -13,6 +15,24 @@ use crate::{
 
 /// A new set's first pass waits this long for first answers, which saves it a round of writes.
 const FIRST_ROUND: Duration = Duration::from_millis(250);
+/// How many passes may wait so. Silent servers must not take all.
+const MOST_FIRST_ROUNDS: usize = Controller::MOST_PASSES / 2;
+
+pub(super) struct FirstRounds(Semaphore);
+
+impl Default for FirstRounds {
+    fn default() -> Self {
+        Self(Semaphore::new(MOST_FIRST_ROUNDS))
+    }
+}
+
+impl FirstRounds {
+    async fn wait_if_room(&self, round: impl Future<Output = ()>) {
+        if let Ok(_place) = self.0.try_acquire() {
+            round.await;
+        }
+    }
+}
 
 impl Controller {
     /// Also returns why probes cannot be attempted, if they cannot.
@@ -58,9 +78,8 @@ impl Controller {
         match &suspension {
             Some(error) => monitor.tracker().lock().suspend(error),
             None if pass.status.members.is_empty() => {
-                if let Ok(_place) = self.first_rounds.try_acquire() {
-                    monitor.first_round(FIRST_ROUND).await;
-                }
+                let round = monitor.first_round(FIRST_ROUND);
+                self.first_rounds.wait_if_room(round).await;
             }
             None => {}
         }
@@ -125,5 +144,21 @@ fn situation(
         last_writer: memory.last_writer.clone(),
         primary_lost_at: pass.status.primary_lost_at.as_ref().map(|time| time.0),
         now: operator_core::now().0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn silent_servers_cannot_take_every_pass() {
+        let rounds = FirstRounds::default();
+        let pass = |_| Box::pin(rounds.wait_if_room(std::future::pending()));
+        let mut waiting: Vec<_> = (0..Controller::MOST_PASSES).map(pass).collect();
+        waiting.retain_mut(|pass| pass.now_or_never().is_none());
+        assert!((1..Controller::MOST_PASSES).contains(&waiting.len()));
     }
 }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use k8s_openapi::api::discovery::v1::EndpointSlice;
 use kube::core::Selector;
 use operator_core::{Cause, Failure};
 
 use super::{Controller, SetPass};
 use crate::{
-    api::{DEFAULT_PORT, MariaDB, NamedPort, Pod, Traffic},
+    api::{DEFAULT_PORT, MariaDB, NamedPort, Origin, Pod, Traffic},
     manifests,
 };
 
@@ -15,6 +16,9 @@ use crate::{
 const MOST_MEMBERS: usize = 500;
 
 pub struct Source {
+    pub origin: Origin,
+    /// What is wrong with the spec's origin, if an earlier one stands in for it.
+    pub bad_edit: Option<Cause>,
     pub mariadb: Option<Arc<MariaDB>>,
     /// Set if `mariaDBRef` names nothing.
     pub missing: Option<Cause>,
@@ -29,13 +33,50 @@ impl Source {
     }
 }
 
+pub(super) fn no_pods() -> Cause {
+    Cause::new("NoPods", "no running pod has the labels asked for")
+}
+
 impl Controller {
-    pub(super) async fn source(&self, pass: &SetPass) -> Result<Source, Failure> {
+    /// After an edit that finds no usable pods, those that serve go on being watched and judged.
+    pub(super) async fn source(
+        &self,
+        pass: &SetPass,
+        slices: &[Arc<EndpointSlice>],
+    ) -> Result<Source, Failure> {
         let spec = &pass.object().spec;
-        let (mariadb, selector, sql_port, further) = match &spec.mariadb_ref {
+        let origin = Origin {
+            mariadb_ref: spec.mariadb_ref.clone(),
+            selector: spec.selector.clone(),
+        };
+        let can_stand_in =
+            |it: &&Origin| **it != origin && (it.mariadb_ref.is_some() || spec.probe.is_some());
+        let earlier = pass.status.origin.as_ref().filter(can_stand_in);
+        let wanted = self.source_at(pass, origin).await;
+        let (Some(earlier), Some(mut cause)) = (earlier, fault_of(&wanted)) else {
+            return wanted;
+        };
+        let mut source = self.source_at(pass, earlier.clone()).await?;
+        // The status can be behind the slices, and traffic must never go back to servers it has left.
+        let endpoints = slices.iter().flat_map(|it| &it.endpoints);
+        let mut listed = endpoints.filter_map(|it| it.target_ref.as_ref()?.uid.as_deref());
+        if !listed.any(|uid| source.pods.iter().any(|pod| pod.uid() == uid)) {
+            return wanted;
+        }
+        if source.mariadb.is_none() {
+            (source.sql_port, source.ports) = self.published_ports(pass);
+        }
+        cause.message += "; meanwhile the pods of status.origin go on serving";
+        source.bad_edit = Some(cause);
+        Ok(source)
+    }
+
+    async fn source_at(&self, pass: &SetPass, origin: Origin) -> Result<Source, Failure> {
+        let spec = &pass.object().spec;
+        let (mariadb, selector, sql_port, further) = match &origin.mariadb_ref {
             Some(reference) => {
                 let Some(mariadb) = pass.get(&self.mariadbs, &reference.name) else {
-                    return Ok(self.without_mariadb(pass, &reference.name));
+                    return Ok(self.without_mariadb(pass, &reference.name, origin.clone()));
                 };
                 let (selector, port) = (mariadb.selector(), mariadb.port());
                 (
@@ -47,7 +88,7 @@ impl Controller {
             }
             None => (
                 None,
-                spec.selector.as_ref().map(Selector::from),
+                origin.selector.as_ref().map(Selector::from),
                 spec.port.unwrap_or(DEFAULT_PORT),
                 spec.service_ports.clone().unwrap_or_default(),
             ),
@@ -66,6 +107,8 @@ impl Controller {
         }
         let ports = manifests::ports(sql_port, further);
         Ok(Source {
+            origin,
+            bad_edit: None,
             mariadb,
             missing: None,
             pods,
@@ -74,8 +117,8 @@ impl Controller {
         })
     }
 
-    /// No pods, and the ports that the Services already have.
-    fn without_mariadb(&self, pass: &SetPass, name: &str) -> Source {
+    /// The SQL port and all ports, as the Services already have them.
+    fn published_ports(&self, pass: &SetPass) -> (u16, Vec<NamedPort>) {
         let service = Traffic::Write.service_of(pass.key().name());
         let service = pass.get(self.services.cache(), &service);
         let ports = service.and_then(|it| it.spec.as_ref()?.ports.clone());
@@ -87,15 +130,32 @@ impl Controller {
         });
         let ports: Vec<_> = ports.collect();
         let sql_port = ports.first().map_or(DEFAULT_PORT, |it| it.port);
+        (sql_port, manifests::ports(sql_port, ports))
+    }
+
+    fn without_mariadb(&self, pass: &SetPass, name: &str, origin: Origin) -> Source {
+        let (sql_port, ports) = self.published_ports(pass);
         let message = format!(
             "there is no MariaDB {name} in this namespace; create it, or correct mariaDBRef"
         );
         Source {
+            origin,
+            bad_edit: None,
             mariadb: None,
             missing: Some(Cause::new("MariaDBNotFound", message)),
             pods: Vec::new(),
             sql_port,
-            ports: manifests::ports(sql_port, ports),
+            ports,
         }
+    }
+}
+
+fn fault_of(found: &Result<Source, Failure>) -> Option<Cause> {
+    match found {
+        Ok(source) if source.pods.is_empty() => {
+            Some(source.missing.clone().unwrap_or_else(no_pods))
+        }
+        Err(Failure::Stalled(cause)) => Some(cause.clone()),
+        _ => None,
     }
 }

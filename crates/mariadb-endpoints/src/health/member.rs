@@ -42,6 +42,8 @@ pub(super) enum Reference {
     Undecided,
     /// It answered a probe that began then.
     Live(Instant),
+    /// It refused a probe that began then: it is up, but its position is unknown.
+    Unseen(Instant),
     Lost,
     Absent,
 }
@@ -52,8 +54,18 @@ impl Member {
     }
 
     pub fn as_writer(&self) -> Option<&Answer> {
-        let fit = self.standing.is_fit_as(Role::Primary) || self.standing.is_fit_as(Role::Galera);
-        self.answer().filter(|it| fit && it.sample.writable)
+        self.answer()
+            .filter(|it| self.may_write() && it.sample.writable)
+    }
+
+    /// When its latest probe began, if it refused that and so is a writer still.
+    pub fn refused_as_writer(&self) -> Option<Instant> {
+        self.contact
+            .filter(|_| self.may_write() && self.latest.is_none())
+    }
+
+    fn may_write(&self) -> bool {
+        self.standing.is_fit_as(Role::Primary) || self.standing.is_fit_as(Role::Galera)
     }
 
     pub fn is_silent(&self) -> bool {

@@ -86,6 +86,10 @@ fn denied() -> Reply {
     Reply::Refusal(ProbeFault::AccessDenied.because("denied"))
 }
 
+fn full() -> Reply {
+    Reply::Refusal(ProbeFault::TooManyConnections.because("full"))
+}
+
 fn node(cluster: &str) -> Reply {
     let galera = Galera {
         state: GaleraState::Synced,
@@ -316,11 +320,36 @@ proptest! {
 
     #[test]
     fn a_full_server_stays_unless_it_fell_silent_first(order in any_order()) {
-        let full = || Reply::Refusal(ProbeFault::TooManyConnections.because("full"));
         let mut set = Simulation::healthy(order);
         set.rounds(1, [full(), Reply::Silence, replica(1)]);
         set.rounds(9, [full(), full(), replica(1)]);
         prop_assert_eq!(set.history(), [("0", "12"), ("0", "2")]);
+    }
+
+    #[test]
+    fn a_primary_that_refuses_the_probe_is_not_lost(order in any_order()) {
+        let mut set = Simulation::healthy(order);
+        // As after a restart, nothing is known of the primary's position.
+        let earlier = std::mem::replace(&mut set.tracker, Tracker::new(Rules::EXAMPLE));
+        let pods = set.situation.members.iter().map(|it| &*it.pod);
+        set.tracker.track(Rules::EXAMPLE, pods, |pod| earlier.standing(pod.name()));
+        for fault in [linked(Link::Connecting, false), Reply::Silence] {
+            set.rounds(4, [full(), fault, replica(1)]);
+            prop_assert_eq!(set.latest(), ("0", "2"));
+            set.rounds(2, [full(), replica(1), replica(1)]);
+            prop_assert_eq!(set.latest(), ("0", "12"));
+        }
+    }
+
+    /// The replica that receives nothing is also the only one that misses a change of password.
+    #[test]
+    fn a_primary_that_refuses_the_probe_lets_no_stalled_replica_back(order in any_order()) {
+        let mut set = Simulation::healthy(order);
+        set.rounds(9, [primary(2), replica(1), replica(2)]);
+        set.rounds(9, [denied(), replica(1), denied()]);
+        prop_assert_eq!(set.history(), [("0", "12"), ("0", "2")]);
+        set.rounds(2, [denied(), replica(2), denied()]);
+        prop_assert_eq!(set.latest(), ("0", "12"));
     }
 
     #[test]

@@ -218,10 +218,11 @@ impl Tracker {
             Lead::Server {
                 name,
                 grace_is_over,
-            } => match self.members.get(name).and_then(|it| it.as_writer()) {
-                Some(answer) => Reference::Live(answer.began),
-                None if *grace_is_over => Reference::Absent,
-                None => Reference::Lost,
+            } => match self.members.get(name) {
+                Some(it) if let Some(answer) = it.as_writer() => Reference::Live(answer.began),
+                _ if *grace_is_over => Reference::Absent,
+                Some(it) if let Some(began) = it.refused_as_writer() => Reference::Unseen(began),
+                _ => Reference::Lost,
             },
         }
     }
@@ -279,12 +280,17 @@ impl Tracker {
             Reference::Live(_) => self.history.lag(sample, *began, &mut member.missing),
             _ => None,
         };
+        let was_lagging = member.standing.fault() == Some(Exclusion::Lagging);
         let freshness = match (reference, lag) {
             (_, Some(lag)) if lag.at_least > self.rules.max_lag => Freshness::Stale,
             (_, Some(lag)) if lag.bounded => Freshness::Fresh,
             // What a lost primary never sent will never come, and is no reason to stop reading.
             (Reference::Lost, _) if self.history.is_all_applied_by(sample) => Freshness::Fresh,
             (Reference::Absent, _) => Freshness::Fresh,
+            // A replica's own word must do, but not against what we saw: it may receive nothing.
+            (Reference::Unseen(_), _) if !was_lagging || self.history.is_all_applied_by(sample) => {
+                Freshness::Fresh
+            }
             _ => Freshness::Unknown,
         };
         let primary_is_missing = matches!(reference, Reference::Lost | Reference::Undecided);
@@ -348,7 +354,10 @@ impl Tracker {
             let later = |began: Instant| began >= doubt.since + rules.interval / 2;
             let corroborated = match (doubt.instead.fault, reference) {
                 (Some(Exclusion::Unreachable), _) => last_contact.is_some_and(later),
-                (Some(Exclusion::Disconnected), Reference::Live(began)) => later(began),
+                (
+                    Some(Exclusion::Disconnected),
+                    Reference::Live(began) | Reference::Unseen(began),
+                ) => later(began),
                 (Some(Exclusion::Disconnected), _) => reference == Reference::Absent,
                 _ => true,
             };

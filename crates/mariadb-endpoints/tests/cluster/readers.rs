@@ -33,9 +33,15 @@ async fn stopped_hung_and_dead_replicas_leave_and_return() {
     first.wait_for_probes(3).await;
     assert_eq!(operator.writes(), []);
 
+    // The servers are still probed after an edit that finds no pod.
+    let selecting = |app, port| json!({"selector": {"matchLabels": {"app": app}}, "port": port});
+    set.change(selecting("shpo", 3307)).await;
+    assert!(set.reason("NoPods").await.contains("go on serving"));
     first.sql("STOP SLAVE IO_THREAD").await;
     set.out(1, "ReplicationStopped").await;
     set.routes(Some(0), &[2]).await;
+    set.change(selecting("shop", 3306)).await;
+    set.reason("Ready").await;
     let labels = [
         "member=\"shop-1\"",
         "role=\"Replica\"",

@@ -154,6 +154,33 @@ async fn anothers_service_is_a_conflict_and_our_own_objects_are_repaired() {
 }
 
 #[tokio::test]
+async fn after_an_edit_that_finds_no_pods_the_earlier_ones_are_still_followed() {
+    let sandbox = Sandbox::new("bad-edit").await;
+    let upstream = Upstream::installed(&sandbox).await;
+    let mut operator = sandbox.operator(BINARY).await.start().await;
+    upstream.with_pods("db", 3).await;
+    let set = following(&sandbox, "db").await;
+    set.routes(Some(0), &[1, 2]).await;
+
+    set.change(json!({"mariaDBRef": {"name": "next"}})).await;
+    assert!(
+        set.reason("MariaDBNotFound")
+            .await
+            .contains("go on serving")
+    );
+    set.routes(Some(0), &[1, 2]).await;
+    operator.assert_restart_writes_nothing().await;
+    sandbox.delete("Pod", "db-2").await;
+    set.routes(Some(0), &[1]).await;
+
+    upstream.with_pods("next", 1).await;
+    sandbox.wait_ready(KIND, "db").await;
+    assert_eq!(set.ready("write").await, ["next-0"]);
+    sandbox.delete("MariaDB", "next").await;
+    set.routes(None, &[]).await;
+}
+
+#[tokio::test]
 async fn bad_specs_are_refused_with_the_cure() {
     let sandbox = Sandbox::new("bad-specs").await;
     let _operator = sandbox.operator(BINARY).await.start().await;
