@@ -13,7 +13,8 @@ const PREFIXES: [&str; 2] = [
     "external-dns.kubernetes.io/",
     "external-dns.alpha.kubernetes.io/",
 ];
-const LONGEST_TTL: u32 = i32::MAX as u32;
+/// A year. No DNS operator takes a record with a longer one.
+pub const LONGEST_TTL: u32 = 365 * 86_400;
 
 /// An object's annotations, named without their prefix.
 #[derive(Clone, Copy)]
@@ -86,7 +87,7 @@ impl<'a> Annotations<'a> {
             _ => Err(Self::mistake(
                 "ttl",
                 format_args!(
-                    "{typed:?} is not a TTL; write seconds or a duration, such as 300 or 5m"
+                    "{typed:?} is not a TTL of at most 365 days; write seconds or a duration, such as 300 or 5m"
                 ),
             )),
         }
@@ -144,7 +145,15 @@ mod tests {
         ] {
             assert!(hostnames(typed).is_err(), "{typed}");
         }
-        for typed in ["-1", "soon", "2147483648", "500ms", "1.5"] {
+        for typed in [
+            "-1",
+            "soon",
+            "2147483648",
+            "400d",
+            "31536001",
+            "500ms",
+            "1.5",
+        ] {
             assert!(with("ttl", typed, |it| it.ttl()).is_err(), "{typed}");
         }
         assert!(with("target", "true", |it| it.targets()).is_err());

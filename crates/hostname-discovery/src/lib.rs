@@ -13,7 +13,7 @@ mod wish;
 
 use std::sync::Arc;
 
-pub use annotations::Annotations;
+pub use annotations::{Annotations, LONGEST_TTL};
 pub use child::{back_off, child_name, source_of};
 use clap::ValueEnum;
 use controller::{Revisit, Shared};

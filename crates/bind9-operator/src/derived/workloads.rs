@@ -8,7 +8,10 @@ use super::{
     directory::{Applicant, Directory, Homeless},
     record_in,
 };
-use crate::api::DNSRecord;
+use crate::api::{DNSRecord, LONGEST_TTL};
+
+// A child that the API server refuses would stop following its address.
+const _: () = assert!(hostname_discovery::LONGEST_TTL <= LONGEST_TTL);
 
 pub fn setup(
     operator: &Operator,
