@@ -25,12 +25,12 @@ async fn it_scales_repairs_its_children_and_cleans_up_and_no_query_is_lost() {
     let service = rig.service("dns").await;
     let prober = Prober::start(service, "www.example.com.", &["192.0.2.1"]);
 
-    rig.patch(
-        "Bind9Cluster",
-        "dns",
-        json!({"spec": {"secondary": {"replicas": 2}}}),
-    )
-    .await;
+    // Services that the API server refuses hold up neither the instances nor the change of selector.
+    let refused = json!({"annotations": {"not a key": ""}});
+    let spec =
+        json!({"secondary": {"replicas": 2}, "service": refused, "primary": {"service": refused}});
+    rig.patch("Bind9Cluster", "dns", json!({"spec": spec}))
+        .await;
     let spec = json!({"clusterRef": {"name": "dns"}});
     rig.apply_value(&manifest("Bind9Instance", "extra", spec))
         .await;
@@ -48,6 +48,11 @@ async fn it_scales_repairs_its_children_and_cleans_up_and_no_query_is_lost() {
     rig.assert_answers("www.example.com", "A", &["192.0.2.1"])
         .await;
     rig.wait_until_secondaries_take_queries().await;
+    rig.wait_reason("Bind9Cluster", "dns", "Rejected").await;
+    let spec = json!({"service": null, "primary": null});
+    rig.patch("Bind9Cluster", "dns", json!({"spec": spec}))
+        .await;
+    rig.wait_for_servers().await;
 
     let pods = rig.pods(None).await;
     for (kind, name, edit, field) in [

@@ -57,10 +57,11 @@ impl Reconciler for Clusters {
 
     async fn apply(&self, pass: &mut Pass<Bind9Cluster>) -> Outcome {
         let servers = self.world.servers(pass.references(), pass.key());
-        let primary = self.apply_primary_service(pass).await?;
+        let (primary, primary_service) = self.apply_primary_service(pass).await?;
         let keyring = self.apply_keys(pass, primary).await?;
         // A fault in one of these leaves the last good state of it, and holds up none of the others.
         let results = [
+            primary_service,
             self.apply_config(pass, primary).await,
             self.apply_client_service(pass, &servers).await,
             self.apply_instances(pass).await,
@@ -69,13 +70,14 @@ impl Reconciler for Clusters {
                 .map(drop),
         ];
         let waiting = self.count_instances(pass);
+        let delivery = self.deliver_keys(pass, &servers, keyring, primary).await;
         results.into_iter().collect::<Result<(), _>>()?;
         pass.complete(CONFIGURED, Cause::new("Applied", ""));
         match waiting {
             Some(cause) => pass.incomplete(INSTANCES_READY, cause),
             None => pass.complete(INSTANCES_READY, Cause::new("Serving", "")),
         }
-        self.deliver_keys(pass, &servers, keyring, primary).await
+        delivery
     }
 
     fn forget(&self, key: &Key) {

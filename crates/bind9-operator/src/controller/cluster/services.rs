@@ -6,7 +6,12 @@ use k8s_openapi::{
     api::core::v1::{Service, ServicePort, ServiceSpec},
     apimachinery::pkg::util::intstr::IntOrString,
 };
+use kube::{
+    ResourceExt,
+    api::{Patch, PatchParams},
+};
 use operator_core::{Cause, Failure, Pass};
+use serde_json::json;
 use tokio::time::Instant;
 
 use super::Clusters;
@@ -24,11 +29,11 @@ const RELEASE_TIME: Duration = Duration::from_secs(5);
 const RETRY_EVERY: Duration = Duration::from_millis(200);
 
 impl Clusters {
-    /// Returns its address.
+    /// Returns its address, and whether it has the wanted settings.
     pub(super) async fn apply_primary_service(
         &self,
         pass: &mut Pass<Bind9Cluster>,
-    ) -> Result<IpAddr, Failure> {
+    ) -> Result<(IpAddr, Result<(), Failure>), Failure> {
         let (cluster, name) = (pass.object(), pass.key().name().to_owned());
         let ports = [("dns", SERVICE_PORT), ("spare", SPARE_SERVICE_PORT)];
         let desired = service(
@@ -38,9 +43,9 @@ impl Clusters {
             &ports,
             &cluster.spec.primary.service,
         );
-        let service = self.apply_at_its_address(pass, desired).await?;
+        let (service, applied) = self.apply_or_steer(pass, desired).await?;
         let address = cluster_ip(&service).and_then(|address| address.parse().ok());
-        address.ok_or_else(|| {
+        address.map(|address| (address, applied)).ok_or_else(|| {
             Failure::retry("NoAddress", "the primary's Service has no cluster address")
         })
     }
@@ -66,14 +71,47 @@ impl Clusters {
             &[("dns", SERVICE_PORT)],
             &cluster.spec.service,
         );
-        let service = self.apply_at_its_address(pass, desired).await?;
+        let (service, applied) = self.apply_or_steer(pass, desired).await?;
         let balancer = service
             .status
             .as_ref()
             .and_then(|it| it.load_balancer.as_ref()?.ingress.as_ref()?.first());
         let outside = balancer.and_then(|ingress| ingress.ip.clone().or(ingress.hostname.clone()));
         pass.status.address = outside.or(cluster_ip(&service).cloned());
-        Ok(())
+        applied
+    }
+
+    /// A Service whose new settings are refused keeps its old ones, and still leads to the right pods.
+    async fn apply_or_steer(
+        &self,
+        pass: &mut Pass<Bind9Cluster>,
+        desired: Service,
+    ) -> Result<(Arc<Service>, Result<(), Failure>), Failure> {
+        let selector_of = |service: &Service| service.spec.as_ref()?.selector.clone();
+        let (name, selector) = (desired.name_any(), selector_of(&desired));
+        let failure = match self.apply_at_its_address(pass, desired).await {
+            Ok(service) => return Ok((service, Ok(()))),
+            Err(failure) => failure,
+        };
+        let services = &self.world.services;
+        let ours = services.of(pass.references(), &*pass.object());
+        let Some(live) = ours.into_iter().find(|it| it.name_any() == name) else {
+            return Err(failure);
+        };
+        let present = selector_of(&live).unwrap_or_default();
+        if selector
+            .iter()
+            .flatten()
+            .any(|(label, value)| present.get(label) != Some(value))
+        {
+            let patch = json!({"metadata": {"uid": live.uid()}, "spec": {"selector": selector}});
+            let patch = Patch::Merge(patch);
+            let (api, params) = (self.world.operator.api_of(&*live), PatchParams::default());
+            services
+                .cache()
+                .remember(api.patch(&name, &params, &patch).await?);
+        }
+        Ok((live, Err(failure)))
     }
 
     /// Resolvers and secondaries are configured with these addresses, so a deleted Service gets its own back.
