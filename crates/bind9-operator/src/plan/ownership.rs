@@ -66,8 +66,9 @@ pub struct Holdings<'a> {
 }
 
 impl<'a> Holdings<'a> {
-    /// `served` is what statuses say we wrote. It counts as a mark, for records from before their
-    /// part of the zone became shared.
+    /// `served` is what statuses say we wrote. In a cluster's zone it counts as a mark, for records
+    /// from before their part became shared. An existing server has a mark for all that we wrote
+    /// there, so a status without one is about another server.
     pub fn divide<'c>(
         apex: &'a Name,
         all: &'a Zone,
@@ -87,7 +88,7 @@ impl<'a> Holdings<'a> {
             return holdings;
         }
         let mut marked = HashSet::new();
-        for claim in served {
+        for claim in served.filter(|_| matches!(sharing, Sharing::Parts(_))) {
             let key = (claim.name.clone(), claim.type_);
             marked.extend(
                 claim

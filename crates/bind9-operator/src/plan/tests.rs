@@ -195,6 +195,21 @@ fn an_edit_of_a_shared_set_holds_only_if_nobody_has_written_there_since() {
 }
 
 #[test]
+fn a_status_from_an_earlier_zone_makes_nothing_ours_on_an_existing_server() {
+    let owner = "me".to_owned();
+    let claims = [claim("www A 192.0.2.1")];
+    let mut requests = requests(&claims);
+    requests[0].last_good = Some(claims[0].clone());
+    let (placement, edits) = plan(&zone_of(&claims), &Sharing::Everything { owner }, &requests);
+    assert_eq!(edits, []);
+    let Verdict { served, problem } = &placement.verdicts[0];
+    assert_eq!(
+        (served, problem.as_ref().unwrap().reason),
+        (&None, "Conflict")
+    );
+}
+
+#[test]
 fn the_mark_format_is_fixed() {
     let sharing = Sharing::Everything {
         owner: "me".to_owned(),
