@@ -14,12 +14,16 @@ use crate::plan::Edit;
 const AXFR: Type = Type(252);
 /// Bounds the memory that one zone on someone else's server can take.
 const MOST_RECORDS: usize = 1_000_000;
+/// Signing adds up to five records to each, with two algorithms. This only ends an endless transfer.
+const MOST_SENT_PER_RECORD: usize = 10;
 
 /// Connects on first use, and again after any failure or cancellation.
 pub struct Dns {
     address: String,
     key: Option<TsigKey>,
     idle: Option<Framed<2>>,
+    /// A transfer fails if its snapshot would hold more.
+    pub most_records: Option<usize>,
 }
 
 /// A whole zone at one serial.
@@ -57,6 +61,7 @@ impl Dns {
             address,
             key: None,
             idle: None,
+            most_records: Some(MOST_RECORDS),
         }
     }
 
@@ -95,10 +100,11 @@ impl Dns {
             .send(message::question(OpCode::Query, zone, AXFR)?)
             .await?;
         let mut opening: Option<(Soa, u32)> = None;
-        let (mut records, mut first_expiry, mut count) = (Zone::default(), None::<u32>, 0);
-        while count <= MOST_RECORDS {
+        let (mut records, mut first_expiry) = (Zone::default(), None::<u32>);
+        let (most, mut kept, mut sent) = (self.most_records.unwrap_or(usize::MAX), 0, 0);
+        'transfer: while sent / MOST_SENT_PER_RECORD <= most {
             let reply = exchange.receive().await?.succeeded()?;
-            count += reply.answers.len().max(1);
+            sent += reply.answers.len().max(1);
             for Answer {
                 key: (name, type_),
                 ttl,
@@ -123,11 +129,15 @@ impl Dns {
                         signing((name, type_), value);
                     }
                     _ if type_.is_made_by_signing() => signing((name, type_), value),
-                    _ => records.add(&name, type_, ttl, value),
+                    _ if kept == most => break 'transfer,
+                    _ => {
+                        kept += 1;
+                        records.add(&name, type_, ttl, value);
+                    }
                 }
             }
         }
-        Err(Error::protocol(format!("over {MOST_RECORDS} records")))
+        Err(Error::protocol(format!("over {most} records")))
     }
 
     /// Carries out all of `edits`, or none.

@@ -14,9 +14,14 @@ pub fn listed(records: &Zone) -> BTreeSet<Name> {
         .collect()
 }
 
+/// Where `list` has the PTR record for `zone`.
+pub fn owner(list: &Name, zone: &Name) -> Option<Name> {
+    list.child("zones")?.child(&short_digest(&[zone.wire()]))
+}
+
 /// Adds `zone` to `list` or removes it. Either is harmless when repeated.
 pub fn entry(list: &Name, zone: &Name, present: bool) -> Option<Edit> {
-    let owner = list.child("zones")?.child(&short_digest(&[zone.wire()]))?;
+    let owner = owner(list, zone)?;
     let set = Some(RecordSet::new(0, vec![Rdata::from(zone)]));
     let (old, new) = if present { (None, set) } else { (set, None) };
     Edit::of_set(&(owner, Type::PTR), old.as_ref(), new.as_ref())

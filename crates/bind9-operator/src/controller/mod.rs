@@ -54,6 +54,7 @@ struct World {
     zones_by_cluster: Index<DNSZone, Key>,
     /// By cluster, and by each name above the zone's own.
     zones_by_ancestor: Index<DNSZone, (Key, DnsName)>,
+    zones_by_ownership: Index<DNSZone, zone::Ownership>,
     records_by_zone: Index<DNSRecord, Key>,
     pods_by_cluster: Index<Pod, Key>,
     config_maps: Children<ConfigMap>,
@@ -99,6 +100,7 @@ pub fn setup(operator: &Operator) -> Caches {
                 .collect(),
             Site::Alone(_) => Vec::new(),
         }),
+        zones_by_ownership: zones.index(zone::Ownership::of),
         records_by_zone: records.index(zones_of),
         pods_by_cluster: pods
             .index(|pod| Some(Key::of(pod).sibling(pod.labels().get(CLUSTER_LABEL)?))),

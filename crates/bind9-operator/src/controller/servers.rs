@@ -101,6 +101,18 @@ impl Servers {
             .any(|server| server.role == role && server.is_serving())
     }
 
+    /// Whether a pod that clients are sent to has the zone, or does not say.
+    pub async fn may_serve(&self, zone: &Name, keyring: &Keyring) -> bool {
+        let primary_answers = !self.any_serving(Role::Secondary);
+        let reached = |it: &&Server| it.admitted && (it.role == Role::Secondary || primary_answers);
+        let serials = self
+            .0
+            .iter()
+            .filter(reached)
+            .map(|it| it.serial(zone, keyring));
+        join_all(serials).await.iter().any(|it| *it != Ok(None))
+    }
+
     /// The server other than `primary` with the newest copy of a zone. Fails rather than report
     /// that there is none while a pod that may have it does not answer.
     pub async fn newest_copy<'a>(
@@ -165,7 +177,10 @@ impl Server {
         } else {
             Purpose::Transfer
         };
-        Dns::new(self.address(DNS_PORT), keyring.key(purpose))
+        let mut dns = Dns::new(self.address(DNS_PORT), keyring.key(purpose));
+        // A zone of ours that could not be read could be neither changed nor passed to a new primary.
+        dns.most_records = None;
+        dns
     }
 
     pub async fn rndc(&self, keyring: &Keyring, leadership: Leadership) -> Result<Rndc, Error> {

@@ -40,6 +40,12 @@ pub fn is_ds_withdrawn(zone: &DNSZone) -> bool {
     dnssec.is_some_and(|dnssec| !dnssec.enabled && dnssec.ds_withdrawn)
 }
 
+/// Whether the zone was signed when its status was last written.
+pub fn was_signed(zone: &DNSZone) -> bool {
+    let status = zone.status.as_ref();
+    status.is_some_and(|status| !status.ds_records.is_empty())
+}
+
 pub fn may_unsign(zone: &DNSZone) -> bool {
     is_ds_withdrawn(zone) && DsHold::of(zone).is_none()
 }

@@ -7,7 +7,7 @@ use kube::ResourceExt;
 use operator_core::{Cache, Cause, Index, Key, Reported};
 use zone_data::Type;
 
-use crate::{api::DNSZone, plan::Tenancy};
+use crate::{api::DNSZone, controller::name_of, plan::Tenancy};
 
 #[derive(Clone)]
 pub struct Directory {
@@ -30,10 +30,6 @@ pub enum Homeless {
     NotAllowed(Cause),
 }
 
-pub fn name_of(zone: &DNSZone) -> Option<DnsName> {
-    zone.spec.zone_name.parse().ok()
-}
-
 /// Stays true through an outage, so that records do not wander off during one.
 fn is_served(zone: &DNSZone) -> bool {
     zone.status.as_ref().is_some_and(|it| it.serial.is_some())
@@ -48,7 +44,7 @@ impl Directory {
     pub fn new(zones: &Cache<DNSZone>) -> Self {
         Self {
             zones: zones.clone(),
-            by_name: zones.index(name_of),
+            by_name: zones.index(|zone| name_of(zone).ok()),
         }
     }
 
@@ -68,7 +64,7 @@ impl Directory {
             };
             if old.map(standing) != new.map(standing) {
                 let states: Vec<_> = old.into_iter().chain(new).collect();
-                let mut names: Vec<_> = states.iter().filter_map(|it| name_of(it)).collect();
+                let mut names: Vec<_> = states.iter().filter_map(|it| name_of(it).ok()).collect();
                 names.dedup();
                 names.iter().for_each(|name| listener(name, &states));
             }

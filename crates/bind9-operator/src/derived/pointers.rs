@@ -12,16 +12,19 @@ use std::{
 use dns_name::DnsName;
 use hostname_discovery::{back_off, child_name, source_of};
 use kube::ResourceExt;
-use operator_core::{Cache, Children, Failure, Index, Key, Next, Operator, Queue, References};
+use operator_core::{
+    Cache, Children, Failure, Index, Key, Next, Operator, Queue, References, pause_of,
+};
 use parking_lot::Mutex;
 use zone_data::Type;
 
 use super::{
-    directory::{Applicant, Directory, name_of},
+    directory::{Applicant, Directory},
     record_in, reverse,
 };
 use crate::{
     api::{DNSRecord, parse_key},
+    controller::name_of,
     plan::Tenancy,
 };
 
@@ -107,6 +110,11 @@ fn address_of_child(child: &DNSRecord) -> Option<IpAddr> {
     reverse::address_of(&child.spec.name)
 }
 
+/// Listeners do the waking here, so that no subscription is kept for each address.
+fn unwatched() -> References {
+    References::new(Arc::new(|| ()))
+}
+
 impl Book {
     /// The addresses that a record wants to have point at it.
     fn claims(&self, record: &DNSRecord) -> Vec<IpAddr> {
@@ -123,6 +131,12 @@ impl Book {
 
 impl Pointers {
     fn note(&self, old: Option<&Arc<DNSRecord>>, new: Option<&Arc<DNSRecord>>) {
+        // The book may have forgotten these addresses during the pause.
+        if let Some(record) = old.filter(|it| pause_of(&***it).is_some()) {
+            let pointers = self.children.of(&unwatched(), &**record);
+            let addresses = pointers.iter().filter_map(|it| address_of_child(it));
+            addresses.for_each(|address| self.queue.wake(Job::Address(address)));
+        }
         let book = &mut *self.book.lock();
         if book.opted_in.is_empty() {
             return;
@@ -141,6 +155,12 @@ impl Pointers {
                 self.queue.wake(Job::Address(address));
             }
         }
+    }
+
+    /// Whether the record that `pointer` was made for is paused.
+    fn is_frozen(&self, pointer: &DNSRecord) -> bool {
+        let owner = source_of::<DNSRecord>(pointer).and_then(|key| self.records.get(&key));
+        owner.is_some_and(|owner| pause_of(&*owner).is_some())
     }
 
     fn addresses(&self, book: &Book, record: &DNSRecord) -> Vec<IpAddr> {
@@ -163,7 +183,7 @@ impl Pointers {
         let asking = || {
             let key = record.spec.zone_ref.resolve(record);
             let zone = self.directory.zones.get(&key)?;
-            let apex = name_of(&zone).filter(is_reverse)?;
+            let apex = name_of(&zone).ok().filter(is_reverse)?;
             let name = apex.owner(&record.spec.name).ok()?;
             let may = Tenancy::of(&zone, &apex).allows(
                 &record.namespace()?,
@@ -249,6 +269,12 @@ impl Pointers {
             .flat_map(|it| self.explicit(it))
             .filter(|(_, at)| *at == address);
         let mut taken: HashSet<_> = explicit.map(|(zone, _)| zone).collect();
+        let frozen = self
+            .by_address
+            .get(&address)
+            .into_iter()
+            .filter(|it| self.is_frozen(it));
+        taken.extend(frozen.map(|it| it.spec.zone_ref.resolve(&*it)));
 
         let name = reverse::name_of(address);
         let pointer = |owner: Arc<DNSRecord>| {
@@ -280,13 +306,13 @@ impl Pointers {
         address: IpAddr,
         wanted: Vec<(Arc<DNSRecord>, DNSRecord)>,
     ) -> Result<(), Failure> {
-        // Listeners do the waking here, so that no subscription is kept for each address.
-        let references = References::new(Arc::new(|| ()));
+        let references = unwatched();
         let mut unwanted = self.by_address.get(&address);
+        unwanted.retain(|child| !self.is_frozen(child));
         for (owner, pointer) in wanted {
             let key = Key::of(&*owner).sibling(&pointer.name_any());
             unwanted.retain(|child| Key::of(&**child) != key);
-            if owner.metadata.deletion_timestamp.is_none() {
+            if owner.metadata.deletion_timestamp.is_none() && pause_of(&*owner).is_none() {
                 self.children.apply(&references, &*owner, pointer).await?;
             }
         }

@@ -118,7 +118,7 @@ impl Forecaster {
         } = place_alone(&apex, own.ttl, &inner_zones, &enrolment.requests);
         if let Some(cluster) = &cluster {
             Apex::ensure_name_server(&mut contents, &apex, own.ttl, cluster);
-            let soa = Rdata::from(&own.soa(&contents, serial));
+            let soa = Rdata::from(&own.soa(&contents, serial, None));
             contents.add(&apex, Type::SOA, own.ttl, soa);
         }
 

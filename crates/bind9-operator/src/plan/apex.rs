@@ -62,36 +62,39 @@ impl Apex {
     /// Gives a zone that has no name server the Service of `cluster`.
     pub fn ensure_name_server(zone: &mut Zone, apex: &Name, ttl: u32, cluster: &Key) {
         if zone.get(apex, Type::NS).is_none() {
-            let labels = [
-                cluster.name(),
-                cluster.namespace(),
-                "svc",
-                "cluster",
-                "local",
-            ];
-            let service = Name::from_labels(labels.map(str::as_bytes));
-            // One within the zone would need an address there.
-            let server = service.filter(|name| !name.is_within(apex));
-            let server = server.or_else(|| Name::root().child("localhost"));
-            zone.add(
-                apex,
-                Type::NS,
-                ttl,
-                Rdata::from(&server.unwrap_or_else(Name::root)),
-            );
+            zone.add(apex, Type::NS, ttl, stand_in(apex, cluster));
         }
     }
 
-    /// The SOA record of a zone with these contents.
-    pub fn soa(&self, zone: &Zone, serial: Serial) -> Soa {
+    /// A claim for each name server in `present` that someone chose: not a stand-in, and not the
+    /// `invalid.` that a new zone starts with.
+    pub fn chosen_servers(&self, present: &Zone, cluster: &Key) -> Vec<Arc<Claim>> {
+        let seed = Name::root().child("invalid").as_ref().map(Rdata::from);
+        let unchosen = [Some(stand_in(&self.name, cluster)), seed];
+        let values = present.get(&self.name, Type::NS).into_iter();
+        let values = values.flat_map(|set| set.values());
+        let chosen = values.filter(|value| !unchosen.iter().flatten().any(|it| it == *value));
+        let claim = |value: &Rdata| Claim {
+            name: self.name.clone(),
+            type_: Type::NS,
+            ttl: None,
+            values: vec![value.clone()],
+        };
+        chosen.map(claim).map(Arc::new).collect()
+    }
+
+    /// The SOA record of a zone with these contents. The `former` primary takes the place of a
+    /// listed server that the zone lacks.
+    pub fn soa(&self, zone: &Zone, serial: Serial, former: Option<&Name>) -> Soa {
+        let served = zone.get(&self.name, Type::NS);
+        let served = served.map_or(&[][..], |set| set.values());
+        let former = former.map(Rdata::from);
         let listed = self.name_servers.iter().flat_map(|claim| &claim.values);
-        let served = zone
-            .get(&self.name, Type::NS)
-            .into_iter()
-            .flat_map(|set| set.values());
         let first_server = listed
-            .chain(served)
-            .find_map(|value| value.target(Type::NS));
+            .flat_map(|value| std::iter::once(value).chain(&former))
+            .find(|value| served.contains(value))
+            .or(served.first())
+            .and_then(|value| value.target(Type::NS));
         Soa {
             primary: self
                 .primary
@@ -106,6 +109,21 @@ impl Apex {
             negative_ttl: self.soa.negative_ttl.unwrap_or(300),
         }
     }
+}
+
+fn stand_in(apex: &Name, cluster: &Key) -> Rdata {
+    let labels = [
+        cluster.name(),
+        cluster.namespace(),
+        "svc",
+        "cluster",
+        "local",
+    ];
+    let service = Name::from_labels(labels.map(str::as_bytes));
+    // One within the zone would need an address there.
+    let server = service.filter(|name| !name.is_within(apex));
+    let server = server.or_else(|| Name::root().child("localhost"));
+    Rdata::from(&server.unwrap_or_else(Name::root))
 }
 
 fn is_host(name: &Name) -> bool {

@@ -12,6 +12,7 @@ const MOST_VALUES: usize = 100;
 /// An edit names a set's old values twice and its new ones once, and must fit one 64 KiB message.
 const MOST_BYTES: usize = 16 * 1024;
 
+#[derive(Clone)]
 pub struct Request {
     /// The DNSRecord, or the DNSZone for its own name servers.
     pub from: Key,

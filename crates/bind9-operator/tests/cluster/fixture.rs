@@ -114,6 +114,21 @@ impl Rig {
         self.wait_ready("DNSRecord", object).await;
     }
 
+    /// Pauses an object and waits until the operator has seen that, or lets it go on.
+    pub async fn pause(&self, kind: &str, name: &str, paused: bool) {
+        let annotations = json!({"keelson.dev/paused": paused.then_some("true")});
+        self.patch(
+            kind,
+            name,
+            json!({"metadata": {"annotations": annotations}}),
+        )
+        .await;
+        self.wait_for(kind, name, |it| {
+            (condition(it, "Paused")["status"] == "True") == paused
+        })
+        .await;
+    }
+
     pub async fn service(&self, name: &str) -> SocketAddr {
         let service = self.wait_for("Service", name, |_| true).await;
         SocketAddr::new(

@@ -272,6 +272,28 @@ async fn a_zone_that_cannot_be_loaded_holds_up_no_other_and_a_damaged_one_is_reb
 }
 
 #[tokio::test]
+async fn a_new_zone_whose_key_never_arrives_holds_up_no_new_pod() {
+    let rig = Rig::serving("keyless", 0).await;
+    let signed = |name: &str| {
+        let mut signed = zone(name, &format!("{name}.test"));
+        signed["spec"]["dnssec"] = json!({"enabled": true});
+        signed
+    };
+    let mut paused = signed("paused");
+    paused["metadata"]["annotations"] = json!({"keelson.dev/paused": "true"});
+    rig.apply_value(&paused).await;
+    rig.pause("Bind9Cluster", "dns", true).await;
+    rig.apply_value(&signed("waiting")).await;
+    rig.wait_reason("DNSZone", "waiting", "LoadingKeys").await;
+    rig.replace("primary").await;
+    rig.add("www", "www", "A", WWW).await;
+
+    rig.pause("Bind9Cluster", "dns", false).await;
+    ds_of(&rig, "waiting").await;
+    assert_eq!(rig.get("Secret", "dnssec-paused.test").await, None);
+}
+
+#[tokio::test]
 async fn a_primary_whose_serials_are_behind_a_secondarys_overtakes_it() {
     let mut rig = Rig::serving("behind", 1).await;
     rig.operator.kill();

@@ -1,7 +1,10 @@
 //! Other writers, outside secondaries, tenants and signing, on our own clusters.
 
 use anyhow::ensure;
-use bind9_operator::named::SigningKey;
+use bind9_operator::{
+    client::Dns,
+    named::{Purpose, SigningKey},
+};
 use serde_json::json;
 use testkit::{Sandbox, eventually};
 
@@ -215,6 +218,15 @@ async fn a_signed_zone_keeps_its_key_through_everything_until_its_ds_is_withdraw
     let expiry = metrics.sum("keelson_dnssec_signature_expiry_seconds", &["example.com"]);
     assert!(expiry > k8s_openapi::jiff::Timestamp::now().as_second() as f64 + 86_400.0);
 
+    // The limit on a transfer counts the NS and the A record, and not what signing adds.
+    let (primary, keyring) = (rig.pod("primary").await.address, rig.keyring().await);
+    let name: dns_name::DnsName = "example.com".parse().unwrap();
+    for (most, fits) in [(1, false), (2, true)] {
+        let mut dns = Dns::new(primary.to_string(), keyring.key(Purpose::Update));
+        dns.most_records = Some(most);
+        assert_eq!(dns.transfer(&(&name).into()).await.is_ok(), fits);
+    }
+
     // Another key in the Secret is reported and not used. Deleting it brings the right one back.
     let other = SigningKey::generate(&"example.com".parse().unwrap()).unwrap();
     let [private, public] = other.halves();
@@ -262,4 +274,44 @@ async fn a_signed_zone_keeps_its_key_through_everything_until_its_ds_is_withdraw
     rig.assert_answers("www.example.com", "A", &["192.0.2.3"])
         .await;
     assert!(rig.get("Secret", "dnssec-example.com").await.is_some());
+}
+
+#[tokio::test]
+async fn the_only_copy_of_other_writers_records_is_not_deleted_to_unsign_it() {
+    const CHALLENGE: &str = "_acme-challenge.example.com";
+    let rig = Rig::empty("only-copy").await;
+    rig.apply(&example("other-writers/zone.yaml").replace("[192.0.2.54]", "[]"))
+        .await;
+    let edit = async |kind, name, spec| rig.patch(kind, name, json!({"spec": spec})).await;
+    edit("DNSZone", "example", json!({"dnssec": {"enabled": true}})).await;
+    let alone = json!({"primary": {"storage": {"size": "1Gi"}}, "secondary": {"replicas": 0}});
+    rig.apply_value(&manifest("Bind9Cluster", "dns", alone))
+        .await;
+    ds_of(&rig, "example").await;
+    rig.settle().await;
+    let (primary, update) = (
+        rig.pod("primary").await,
+        format!("add {CHALLENGE} 60 TXT token"),
+    );
+    nsupdate(primary.address, Some(&example_key("acme")), &update)
+        .await
+        .unwrap();
+
+    let withdrawn = json!({"dnssec": {"enabled": false, "dsWithdrawn": true}});
+    edit("DNSZone", "example", withdrawn).await;
+    rig.wait_reason("DNSZone", "example", "StillSigned").await;
+    let primary = rig.replace("primary").await;
+    rig.add("www", "www", "A", &["192.0.2.1"]).await;
+    assert_eq!(
+        dig(primary.address, "example.com", "DNSKEY")
+            .await
+            .unwrap()
+            .len(),
+        1
+    );
+
+    edit("Bind9Cluster", "dns", json!({"secondary": {"replicas": 1}})).await;
+    rig.wait_ready("DNSZone", "example").await;
+    rig.wait_for_answers("example.com", "DNSKEY", &[]).await;
+    rig.wait_for_answers(CHALLENGE, "TXT", &["\"token\""]).await;
 }

@@ -14,7 +14,7 @@ use crate::{
     controller::{
         child_metadata, claimants, keys_name,
         servers::{Server, Servers},
-        zone_keys::{may_unsign, signing_source, tsig_sources},
+        zone_keys::{may_unsign, signing_source, tsig_sources, was_signed},
     },
     named::{Keyring, SigningEntry, TsigEntry},
 };
@@ -38,7 +38,8 @@ impl Clusters {
         let (references, world) = (pass.references(), &self.world);
         let (mut signing, mut tsig) = (Vec::new(), Vec::new());
         for (name, zone) in claimants(&cluster, pass.find(&world.zones_by_cluster, pass.key())) {
-            if !may_unsign(&zone) {
+            // Until the signatures have gone, named takes no update without the key.
+            if !may_unsign(&zone) || was_signed(&zone) {
                 // The parent's DS points at the key in use, so that one stays whatever the Secret holds.
                 let source = signing_source(&zone, &name);
                 let stored = world.signing_key(references, &source, &name).await;

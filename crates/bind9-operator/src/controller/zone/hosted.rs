@@ -14,6 +14,7 @@ use super::{
     primary::PrimaryZone,
     report::Observation,
     settings::{Grants, Settings},
+    trouble::{Outlook, SIGNING},
 };
 use crate::{
     api::{Bind9Cluster, DNSZone},
@@ -22,10 +23,6 @@ use crate::{
 };
 
 const POLL: Duration = Duration::from_millis(200);
-/// After failing for this long, a zone that named has but does not load is made anew.
-const REBUILD: Duration = Duration::from_secs(10);
-/// After failing for this long, a zone no longer keeps a new primary, and so every other zone, out of service.
-const GIVE_UP: Duration = Duration::from_secs(20);
 
 impl Visit<'_> {
     pub(super) async fn host(
@@ -50,8 +47,9 @@ impl Visit<'_> {
                     primary,
                     keyring,
                 };
+                self.state.trouble.turn_to(&primary.run);
                 let outcome = self.serve(&scene, &mut seen).await;
-                self.note_failure(&scene, &outcome);
+                self.note_trouble(&scene, &outcome).await;
                 outcome
             }
             _ => Ok(Progress::waiting(
@@ -102,12 +100,7 @@ impl Visit<'_> {
         let mut keys = self.keys(scene.object, scene.name, scene.keyring).await?;
         seen.fault = keys.fault.clone().or(seen.fault.take());
         let state = &mut *self.state;
-        if state
-            .failing_since
-            .is_some_and(|since| since.elapsed() > REBUILD)
-        {
-            state.hosting.suspect_damage();
-        }
+        state.hosting.may_be_damaged = state.trouble.suggests_damage(Instant::now());
         let mut hosting = Hosting::new(
             scene,
             &mut state.hosting,
@@ -136,21 +129,17 @@ impl Visit<'_> {
                 converge(&mut hosting.replica, &goal, &mut seen.enrolment.requests).await;
             seen.take(converged.map_err(blame)?, &mut state.roster);
         }
-        if loaded.stays_signed {
+        let stays_signed = loaded.stays_signed;
+        if stays_signed {
             let message = "the zone is made anew to lose its signatures, and no other pod could answer \
-                           meanwhile; add a secondary, or delete the primary's pod";
+                           or keep its records meanwhile; add a secondary";
             seen.fault = Some(Cause::new("StillSigned", message));
         }
         let access = Grants::read(scene.object, scene.name).access(scene.keyring);
-        let access =
-            (keys.are_in_place() && !loaded.stays_signed && (loaded.is_new || active.is_some()))
-                .then_some(&access);
+        let access = (keys.are_in_place() && !stays_signed && (loaded.is_new || active.is_some()))
+            .then_some(&access);
         if !hosting.open(loaded, access, &keys).await.map_err(blame)? {
-            return Ok(Progress::polling(
-                POLL,
-                "Signing",
-                "the zone is being signed",
-            ));
+            return Ok(Progress::polling(POLL, SIGNING, "the zone is being signed"));
         }
 
         let present = hosting.replica.read().await.map_err(blame)?;
@@ -163,7 +152,7 @@ impl Visit<'_> {
         if hosting.replica.changed || seen.serial.is_none() {
             seen.serial = Some(serial);
         }
-        if keys.are_in_place() && !paused {
+        if keys.are_in_place() && !paused && !stays_signed {
             seen.ds_records = Some(keys.signing.iter().map(|key| key.ds(&scene.zone)).collect());
         }
         if !settings.map_err(Failure::Stalled)?.sharing.is_none() {
@@ -176,26 +165,28 @@ impl Visit<'_> {
         })
     }
 
-    fn note_failure(&mut self, scene: &Scene<'_>, outcome: &Outcome) {
-        let hopeless = match outcome {
-            Ok(_) => return self.state.failing_since = None,
-            Err(Failure::Stalled(_)) => true,
-            Err(_) => {
-                self.state.hosting.doubt();
-                self.state
-                    .failing_since
-                    .get_or_insert_with(Instant::now)
-                    .elapsed()
-                    > GIVE_UP
-            }
-        };
+    /// Lets new pods go on without a zone that takes too long.
+    async fn note_trouble(&mut self, scene: &Scene<'_>, outcome: &Outcome) {
+        if outcome
+            .as_ref()
+            .is_err_and(|it| !matches!(it, Failure::Stalled(_)))
+        {
+            self.state.hosting.doubt();
+        }
         let is_held = self
             .world
             .held
             .lock()
             .get(self.site)
             .is_some_and(|(run, _)| *run == scene.primary.run);
-        if hopeless && !is_held {
+        let gives_up = match self.state.trouble.note(outcome, Instant::now()) {
+            _ if is_held => false,
+            Outlook::Hopeful => false,
+            // A mere wait is no reason to put a pod without the zone beside one that answers for it.
+            Outlook::Overdue => !scene.servers.may_serve(&scene.zone, scene.keyring).await,
+            Outlook::Hopeless => true,
+        };
+        if gives_up {
             hold(self.world, self.site, scene, None);
         }
     }

@@ -20,7 +20,7 @@ use crate::{
     controller::{
         replica::{Memory, Replica},
         servers::{Server, Servers},
-        zone_keys::tsig_sources,
+        zone_keys::{signing_source, tsig_sources},
     },
     named::{Access, Keyring, ZoneStatement},
 };
@@ -49,7 +49,8 @@ pub struct Knowledge {
     /// The fingerprint of the zone's keys, once the primary has been seen to have them.
     loaded_keys: Option<String>,
     is_signed: bool,
-    may_be_damaged: bool,
+    /// Has this pass make the zone anew if named has it and does not answer for it.
+    pub may_be_damaged: bool,
     /// The run of the primary whose serial has been put above the others'.
     taken_over_by: Option<String>,
     announcements_left: u8,
@@ -62,7 +63,7 @@ pub struct Loaded {
     pub is_new: bool,
     /// New, and no pod had a copy to start from.
     pub is_blank: bool,
-    /// It should lose its signatures, and cannot without a gap in its answers.
+    /// It should lose its signatures, and cannot without a gap in its answers or a risk to its records.
     pub stays_signed: bool,
     inheritance: Option<Inheritance>,
 }
@@ -75,11 +76,6 @@ pub struct Hosting<'a> {
 }
 
 impl Knowledge {
-    /// Has the next pass make the zone anew if named has it and does not answer for it.
-    pub fn suspect_damage(&mut self) {
-        self.may_be_damaged = true;
-    }
-
     /// Has the next pass ask the primary again.
     pub fn doubt(&mut self) {
         (self.statement, self.loaded_keys, self.is_signed) = (None, None, false);
@@ -91,6 +87,27 @@ impl Scene<'_> {
         self.servers
             .newest_copy(self.primary, &self.zone, self.keyring)
             .await
+    }
+
+    /// Whether the primary's copy can be deleted for a moment, in which the operator may die.
+    async fn can_spare_primary(&self) -> Result<bool, Failure> {
+        if self.primary.admitted && !self.servers.any_serving(Role::Secondary) {
+            return Ok(false);
+        }
+        let source = signing_source(self.object, self.name).to_string();
+        let has_key = self.keyring.signing.iter().any(|it| it.source == source);
+        // A named that started without the key could not keep the zone signed.
+        if self.object.spec.update_keys.is_empty() || !(has_key || self.primary.admitted) {
+            return Ok(true);
+        }
+        // No manifest would bring other writers' records back.
+        let own = self.primary.serial(&self.zone, self.keyring).await;
+        let own = own.map_err(|error| self.primary.blame(error))?;
+        let Some((other, serial)) = self.newest_copy().await? else {
+            return Ok(false);
+        };
+        let caught_up = other.catch_up(&self.zone, own.unwrap_or(serial), self.keyring, PATIENCE);
+        Ok(caught_up.await.is_some())
     }
 }
 
@@ -156,9 +173,8 @@ impl<'a> Hosting<'a> {
         let goes_unsigned =
             keys.are_in_place() && keys.signing.is_none() && !paused && invalid.is_none();
         let must_unsign = goes_unsigned && shown.as_ref().is_some_and(ZoneStatement::is_signed);
-        let stays_signed =
-            must_unsign && primary.admitted && !self.scene.servers.any_serving(Role::Secondary);
-        let is_damaged = std::mem::take(&mut self.known.may_be_damaged)
+        let stays_signed = must_unsign && !self.scene.can_spare_primary().await?;
+        let is_damaged = self.known.may_be_damaged
             && self
                 .replica
                 .dns

@@ -9,6 +9,7 @@ mod primary;
 mod report;
 mod settings;
 mod takeover;
+mod trouble;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -16,6 +17,7 @@ use dns_name::DnsName;
 use operator_core::{
     Cause, Events, Failure, Finalizer, Key, Next, Progress, Queue, References, StatusWriter,
 };
+pub use outside::Ownership;
 use parking_lot::Mutex;
 use prometheus_client::metrics::{family::Family, gauge::Gauge};
 pub use settings::Settings;
@@ -54,7 +56,7 @@ struct State {
     read: Option<(String, Instant)>,
     retried_refusals: Option<Instant>,
     hosting: hosting::Knowledge,
-    failing_since: Option<Instant>,
+    trouble: trouble::Trouble,
     outside: outside::State,
     pace: report::Pace,
 }

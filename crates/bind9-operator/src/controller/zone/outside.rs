@@ -26,6 +26,24 @@ pub const FINALIZER: &str = "bind9.keelson.dev/records";
 const OWNER_ANNOTATION: &str = "bind9.keelson.dev/owner-id";
 const LONGEST_OWNER: usize = 200;
 
+/// Whose records a DNSZone takes for its own, and where.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Ownership {
+    address: Option<String>,
+    zone: DnsName,
+    owner: String,
+}
+
+impl Ownership {
+    pub fn of(object: &DNSZone) -> Option<Self> {
+        Some(Self {
+            address: host_and_port(&object.spec.server.as_ref()?.address).ok(),
+            zone: name_of(object).ok()?,
+            owner: owner_id(object),
+        })
+    }
+}
+
 #[derive(Default)]
 pub(super) struct State {
     /// Lets the records be removed when the Secret is deleted first, as with a whole namespace.
@@ -76,7 +94,7 @@ impl Visit<'_> {
         server: &OutsideServer,
         seen: &mut Observation,
     ) -> Outcome {
-        if let Some(older) = self.older_twin(object, name) {
+        if let Some(older) = self.older_twin(object) {
             let message = format!(
                 "the older DNSZone {older} has the same zone and owner id; remove the annotation {OWNER_ANNOTATION} from this one"
             );
@@ -100,8 +118,7 @@ impl Visit<'_> {
         name: &DnsName,
         server: &OutsideServer,
     ) -> Result<(), Failure> {
-        let has_records =
-            self.zones.finalizer.is_on(object) && self.older_twin(object, name).is_none();
+        let has_records = self.zones.finalizer.is_on(object) && self.older_twin(object).is_none();
         if has_records && server.deletion_policy == DeletionPolicy::Delete {
             let removed = async {
                 let key = self.key(object, server).await;
@@ -126,15 +143,8 @@ impl Visit<'_> {
     }
 
     /// A DNSZone that was copied with its annotations would take the original's records for its own strays.
-    fn older_twin(&self, object: &DNSZone, name: &DnsName) -> Option<Key> {
-        let address = |it: &DNSZone| host_and_port(&it.spec.server.as_ref()?.address).ok();
-        let mut twins = self.world.zones.all();
-        twins.retain(|it| {
-            it.spec.server.is_some()
-                && owner_id(it) == owner_id(object)
-                && address(it) == address(object)
-                && name_of(it).as_ref() == Ok(name)
-        });
+    fn older_twin(&self, object: &DNSZone) -> Option<Key> {
+        let mut twins = self.world.zones_by_ownership.get(&Ownership::of(object)?);
         by_age(&mut twins);
         twins
             .first()

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use operator_core::Leadership;
 use tokio::time::sleep;
-use zone_data::Name;
+use zone_data::{Name, Type};
 
 use crate::{
     client::{Error, Rndc},
@@ -47,12 +47,16 @@ impl<'a> PrimaryZone<'a> {
     }
 
     pub async fn is_listed(&mut self) -> Result<bool, Error> {
-        let ledger = self
+        let Some(owner) = listing::owner(&ledger_zone(), self.zone) else {
+            return Ok(false);
+        };
+        let found = self
             .server
             .dns(self.keyring)
-            .transfer(&ledger_zone())
+            .lookup(&owner, Type::PTR)
             .await?;
-        Ok(listing::listed(&ledger.records).contains(self.zone))
+        let unloaded = || Error::Refused("that its ledger has not loaded".to_owned());
+        Ok(!found.ok_or_else(unloaded)?.is_empty())
     }
 
     /// Makes the zone anew, empty and hidden.

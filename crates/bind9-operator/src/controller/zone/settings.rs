@@ -3,13 +3,15 @@
 use std::net::SocketAddr;
 
 use dns_name::DnsName;
-use operator_core::{Cause, Failure, Key};
+use operator_core::{Cause, Failure, Key, pause_of};
 use zone_data::{Name, Type};
 
 use super::Visit;
 use crate::{
     api::{DNSZone, DsHold},
-    controller::zone_keys::{is_ds_withdrawn, may_unsign, signing_source, tsig_sources},
+    controller::zone_keys::{
+        is_ds_withdrawn, may_unsign, signing_source, tsig_sources, was_signed,
+    },
     named::{Access, Keyring, SigningKey, server_address},
     plan::{Apex, NamePattern, Sharing, invalid},
 };
@@ -192,10 +194,8 @@ impl Visit<'_> {
             source.name(),
             object.spec.dnssec.as_ref().is_some_and(|it| it.enabled),
         );
-        let was_signed = object
-            .status
-            .as_ref()
-            .is_some_and(|status| !status.ds_records.is_empty());
+        let was_signed = was_signed(object);
+        let wants_key = enabled && pause_of(object).is_none();
         let in_use = keyring
             .signing
             .iter()
@@ -205,7 +205,7 @@ impl Visit<'_> {
             self.world.signing_key(self.references, &source, zone).await,
             &keys.signing,
         ) {
-            (Ok(None), None) if !enabled && !was_signed => return Ok(()),
+            (Ok(None), None) if !wants_key && !was_signed => return Ok(()),
             (Ok(None), None) if was_signed => {
                 let message = format!(
                     "the Secret {secret} is gone; restore it, or withdraw the DS and turn signing off"
@@ -231,21 +231,24 @@ impl Visit<'_> {
         }
         keys.lost = was_signed && keys.signing.is_none() && !keys.pending;
         if !enabled {
-            keys.fault.get_or_insert(why_it_stays_signed(object));
+            keys.fault
+                .get_or_insert(why_it_stays_signed(object, secret));
         }
         Ok(())
     }
 }
 
-fn why_it_stays_signed(object: &DNSZone) -> Cause {
+fn why_it_stays_signed(object: &DNSZone, secret: &str) -> Cause {
     let message = match DsHold::of(object).filter(|_| is_ds_withdrawn(object)) {
         Some(DsHold { parent, ttl, .. }) => format!(
             "the zone stays signed until its DS record has left DNSZone {parent}, and for that \
              record's TTL of {ttl} seconds; this needs that zone to be ready and not paused"
         ),
-        None => "the zone stays signed while a DS record may point at it; remove the DS from the parent, \
-                 wait for its TTL, then set spec.dnssec to {enabled: false, dsWithdrawn: true}"
-            .to_owned(),
+        None => format!(
+            "the zone stays signed while a DS record may point at the key in Secret {secret}; remove \
+             any DS from the parent, wait for its TTL, then set spec.dnssec to \
+             {{enabled: false, dsWithdrawn: true}}"
+        ),
     };
     Cause::new("DSMayRemain", message)
 }

@@ -9,16 +9,16 @@ use dns_name::DnsName;
 use hostname_discovery::{back_off, source_of};
 use kube::ResourceExt;
 use operator_core::{
-    Children, Failure, Index, Key, Next, Operator, Queue, References, Warnings, pause_of,
+    Children, Failure, Index, Key, Next, Operator, Queue, References, Reported, Warnings, pause_of,
 };
 use parking_lot::Mutex;
 use records::Delegation;
 use zone_data::{Name, Type, Zone};
 
-use super::directory::{Directory, name_of};
+use super::directory::Directory;
 use crate::{
     api::{DNSRecord, DNSZone, DsHold, parse_key},
-    controller::Caches,
+    controller::{Caches, name_of},
     plan::Apex,
 };
 
@@ -67,6 +67,7 @@ pub fn setup(
             let ds_records = zone.status.as_ref().map(|it| it.ds_records.clone());
             (
                 is_signed(zone),
+                zone.is_ready(),
                 ds_records,
                 pause_of(&**zone),
                 DsHold::of(zone),
@@ -131,33 +132,48 @@ impl Delegations {
             zone.metadata.deletion_timestamp.is_none()
                 && (is_concerned(zone) || !self.children.of(&references, &**zone).is_empty())
         });
-        let Some((name, zone)) = zone.and_then(|zone| Some((name_of(&zone)?, zone))) else {
+        let Some((name, zone)) = zone.and_then(|zone| Some((name_of(&zone).ok()?, zone))) else {
             self.followed.lock().remove(&key);
             self.warnings.forget(&key);
             return Next::Idle;
         };
-        let servers = self.name_servers_of(&zone, &name, &references);
+        let children = self.children.of(&references, &*zone);
+        let mut servers = self.name_servers_of(&zone, &name, &references);
+        let published = children.iter().find(|it| it.spec.type_.0 == Type::NS);
+        let published = published.map(|it| it.spec.values.clone());
         let inner = |server: &&String| {
             server
                 .parse::<DnsName>()
                 .is_ok_and(|it| it.is_within(&name))
         };
-        let inner_servers: Vec<_> = servers.iter().flatten().filter(inner).cloned().collect();
+        let inner_of = |servers: &Option<Vec<String>>| -> Vec<_> {
+            servers.iter().flatten().filter(inner).cloned().collect()
+        };
+        let listed_inner = inner_of(&servers);
         let followed = Followed {
             name: name.clone(),
-            inner_servers: inner_servers.clone(),
+            inner_servers: [listed_inner.clone(), inner_of(&published)].concat(),
             _references: references.clone(),
         };
         self.followed.lock().insert(key, followed);
         if pause_of(&*zone).is_some() {
             return Next::Resync;
         }
+        // The zone keeps its former servers while a listed one has no address, so its delegation
+        // does too. Its status would say so only after the mistake had been passed on.
+        if !zone.is_ready() {
+            let addresses = self.addresses(&zone, &listed_inner);
+            let has_address = |server| addresses.keys().any(|(name, _)| name == server);
+            if !listed_inner.iter().all(has_address) {
+                servers = published;
+            }
+        }
         let delegation = Delegation {
             zone: &zone,
             name: &name,
             servers: servers.as_deref().unwrap_or_default(),
-            inner_servers: &inner_servers,
-            children: &self.children.of(&references, &*zone),
+            inner_servers: &inner_of(&servers),
+            children: &children,
             references: &references,
         };
         let wanted = servers.is_some().then(|| {
@@ -171,7 +187,7 @@ impl Delegations {
             .unwrap_or_else(back_off)
     }
 
-    /// What the zone itself answers for NS. `None` if its spec cannot be read.
+    /// What the zone is asked to answer for NS. `None` if its spec cannot be read.
     fn name_servers_of(
         &self,
         zone: &DNSZone,
@@ -195,8 +211,8 @@ impl Delegations {
         Some(servers)
     }
 
-    /// `wanted` is `None` for an invalid zone. That goes on serving its last good state, so its
-    /// delegation stays too.
+    /// `wanted` is `None` if the zone's name servers are not known. It goes on serving its last good
+    /// state, so its delegation stays too.
     async fn write(
         &self,
         delegation: &Delegation<'_>,

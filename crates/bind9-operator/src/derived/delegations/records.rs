@@ -130,7 +130,7 @@ impl Delegations {
                 .iter()
                 .any(|it| it.spec.type_.0.is_address())
         {
-            let glue = self.glue(delegation).into_iter();
+            let glue = self.addresses(zone, delegation.inner_servers).into_iter();
             wanted.extend(glue.map(|((server, type_), values)| record(&server, type_, &values)));
         }
         // Only once the parent serves our NS records is it known that it has no others.
@@ -155,16 +155,20 @@ impl Delegations {
     }
 
     /// Goes through the zone's records, which is cheaper than an index of all for the sake of a few.
-    fn glue(&self, delegation: &Delegation) -> BTreeMap<(String, Type), Vec<String>> {
+    pub(super) fn addresses(
+        &self,
+        zone: &DNSZone,
+        servers: &[String],
+    ) -> BTreeMap<(String, Type), Vec<String>> {
         let mut glue = BTreeMap::<_, Vec<_>>::new();
-        if delegation.inner_servers.is_empty() {
+        if servers.is_empty() {
             return glue;
         }
-        let zone = Key::of(delegation.zone);
+        let zone = Key::of(zone);
         let records = self.records_by_zone.get(&zone);
         for served in records.iter().filter_map(|it| it.served()) {
             if served.type_.0.is_address()
-                && delegation.inner_servers.contains(&served.name)
+                && servers.contains(&served.name)
                 && parse_key(&served.zone) == zone
             {
                 let values = glue.entry((served.name.clone(), served.type_.0));

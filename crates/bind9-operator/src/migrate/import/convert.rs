@@ -124,7 +124,7 @@ fn soa_settings(soa: &Soa, zone: &DnsName, at: &Location, findings: &mut Finding
             ..DNSZoneSpec::default()
         };
         let apex = Apex::read(&spec, zone).ok()?;
-        Some(apex.soa(&Zone::default(), soa.serial))
+        Some(apex.soa(&Zone::default(), soa.serial, None))
     };
     let mut kept = |title: &str, name: &Name, text: String, comes_back: bool| {
         if !comes_back {

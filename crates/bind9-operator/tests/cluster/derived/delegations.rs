@@ -39,6 +39,15 @@ async fn a_signed_child_is_chained_to_its_parent() {
     wait_for_derived(&rig, &lab).await;
     wait_for_verdict(&rig, "; fully validated").await;
 
+    // A mistyped name server reaches neither the zone nor its delegation, whose glue still follows.
+    let list = async |server: &str| {
+        let spec = json!({"nameServers": [server]});
+        rig.patch("DNSZone", "lab", json!({"spec": spec})).await;
+    };
+    list("nss1").await;
+    rig.wait_reason("DNSZone", "lab", "TargetMissing").await;
+    rig.assert_answers("lab.example.com", "NS", &["ns1.lab.example.com."])
+        .await;
     let moved = json!({"spec": {"values": ["192.0.2.54"]}});
     rig.patch("DNSRecord", "lab-ns1", moved).await;
     eventually("the glue to follow", async || {
@@ -51,6 +60,8 @@ async fn a_signed_child_is_chained_to_its_parent() {
         Ok(())
     })
     .await;
+
+    list("ns1").await;
 
     // A tenant's zone needs the parent's consent.
     let ds = ds_of(&tenant, "team").await;

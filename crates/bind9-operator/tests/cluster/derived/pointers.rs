@@ -83,11 +83,15 @@ async fn addresses_get_pointers_once_their_zone_opts_in() {
         after.unwrap()["metadata"]["uid"],
         before[0]["metadata"]["uid"]
     );
+    rig.pause("DNSRecord", "third", true).await;
     rig.operator.kill();
     rig.patch("DNSZone", "example", json!({"spec": {"autoPTR": false}}))
         .await;
     rig.operator.restart().await;
     rig.wait_for_answers(TWO, "PTR", &[]).await;
-    wait_for_derived(&rig, &[]).await;
     wait_for_derived(&tenant, &[]).await;
+    // That of a paused record waits.
+    wait_for_derived(&rig, &["4.2.0.192.in-addr.arpa. PTR reverse"]).await;
+    rig.pause("DNSRecord", "third", false).await;
+    wait_for_derived(&rig, &[]).await;
 }
