@@ -175,6 +175,7 @@ impl<'a> Hosting<'a> {
         let must_unsign = goes_unsigned && shown.as_ref().is_some_and(ZoneStatement::is_signed);
         let stays_signed = must_unsign && !self.scene.can_spare_primary().await?;
         let is_damaged = self.known.may_be_damaged
+            && !self.control.is_loading().await.map_err(blame)?
             && self
                 .replica
                 .dns

@@ -46,6 +46,12 @@ impl<'a> PrimaryZone<'a> {
         Ok(shown.map(|text| ZoneStatement::parse(&text)))
     }
 
+    /// Until named has tried every zone's file, one that is still loading looks like one that failed.
+    pub async fn is_loading(&self) -> Result<bool, Error> {
+        let status = self.connect().await?.run("status").await?;
+        Ok(status.contains("reload/reconfig in progress"))
+    }
+
     pub async fn is_listed(&mut self) -> Result<bool, Error> {
         let Some(owner) = listing::owner(&ledger_zone(), self.zone) else {
             return Ok(false);
@@ -137,6 +143,10 @@ impl<'a> PrimaryZone<'a> {
             .await
     }
 
+    async fn connect(&self) -> Result<Rndc, Error> {
+        (self.server.rndc(self.keyring, self.leadership.clone())).await
+    }
+
     async fn run(
         &mut self,
         verb: &str,
@@ -150,11 +160,7 @@ impl<'a> PrimaryZone<'a> {
         );
         let mut rndc = match self.rndc.take() {
             Some(rndc) => rndc,
-            None => {
-                self.server
-                    .rndc(self.keyring, self.leadership.clone())
-                    .await?
-            }
+            None => self.connect().await?,
         };
         let printed = rndc.run_on_zone(command.trim_end()).await?;
         self.rndc = Some(rndc);
