@@ -88,12 +88,21 @@ impl Desired {
 
 fn ttl(seconds: i64) -> Result<u32, Failure> {
     match u32::try_from(seconds) {
-        Ok(0 | AUTOMATIC_TTL) => Ok(AUTOMATIC_TTL),
-        Ok(seconds @ 30..=86400) => Ok(seconds),
+        Ok(0) => Ok(AUTOMATIC_TTL),
+        Ok(seconds) if nearest_ttl(seconds) == seconds => Ok(seconds),
         _ => Err(invalid(
             "ttl",
             "must be 1 (automatic) or from 60 to 86400; Enterprise zones allow 30",
         )),
+    }
+}
+
+/// Only Enterprise zones go below 60 seconds, so that is what a shorter one is raised to.
+pub fn nearest_ttl(seconds: u32) -> u32 {
+    match seconds {
+        AUTOMATIC_TTL | 30..=86400 => seconds,
+        ..30 => 60,
+        _ => 86400,
     }
 }
 
@@ -208,6 +217,14 @@ mod tests {
         assert_eq!(of(Json::Null, &host).unwrap(), "CNAME lb.example.net");
         assert!(of(json!("A"), &host).unwrap_err().contains("spec.type"));
         assert!(of(json!("CNAME"), &both).unwrap_err().contains("NoAddress"));
+    }
+
+    #[test]
+    fn any_ttl_has_a_nearest_that_is_accepted() {
+        for (asked, nearest) in [(1, 1), (2, 60), (30, 30), (86400, 86400), (86401, 86400)] {
+            assert_eq!(ttl(nearest_ttl(asked).into()), Ok(nearest));
+            assert_eq!(ttl(asked.into()).is_ok(), asked == nearest);
+        }
     }
 
     #[test]

@@ -10,6 +10,7 @@ use crate::{
     api::{Adoption, CloudflareDNSRecord, Content, RecordSpec, RecordType},
     cloudflare::{Account, Lookup},
     confinement::{self, Grant},
+    desired::nearest_ttl,
 };
 
 const PROXIED: &str = "cloudflare-proxied";
@@ -104,7 +105,7 @@ impl Publisher for Records {
             name: name.to_string(),
             type_: type_.map(|(_, type_)| *type_),
             content: Some(Content::Values(request.record.values.clone())),
-            ttl: request.record.ttl.map(i64::from),
+            ttl: request.record.ttl.map(nearest_ttl).map(i64::from),
             proxied: proxied(request.annotations).map_err(Refusal::Mistake)?,
             adoption: self.adoption,
             ..RecordSpec::default()
