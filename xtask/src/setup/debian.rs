@@ -14,7 +14,10 @@ use crate::{
     workspace::files,
 };
 
+/// For programs that run on the host's glibc.
 const SUITE: &str = "bookworm";
+/// For the servers' images. Its BIND and MariaDB are the versions that the operators default to.
+const SERVER_SUITE: &str = "trixie";
 
 const PACKAGES: &str = "containerd,runc,containernetworking-plugins,docker.io,catatonit,\
     iproute2,iptables,conntrack,bind9,bind9-utils,bind9-dnsutils,dnsperf";
@@ -102,8 +105,18 @@ pub fn library_path(tree: &Path) -> [PathBuf; 2] {
     ["lib", "usr/lib"].map(|parent| tree.join(format!("{parent}/{ARCH}-linux-gnu")))
 }
 
+/// `KEELSON_SERVER_SUITE` asks for another release's versions of the servers.
+pub fn server_suite() -> String {
+    std::env::var("KEELSON_SERVER_SUITE").unwrap_or_else(|_| SERVER_SUITE.to_owned())
+}
+
 /// Writes a root file system with `packages` installed and `script` run in it, as a tar file.
-pub fn root_file_system(packages: &[&str], script: &str, destination: &Path) -> Result<()> {
+pub fn root_file_system(
+    suite: &str,
+    packages: &[&str],
+    script: &str,
+    destination: &Path,
+) -> Result<()> {
     let script = format!("rm -rf /usr/share/doc /usr/share/man /usr/share/locale\n{script}");
     let mut build = as_root("unshare");
     // Its mounts, and any server that a package starts, end with these namespaces.
@@ -125,7 +138,7 @@ pub fn root_file_system(packages: &[&str], script: &str, destination: &Path) -> 
             "--customize-hook=chroot \"$1\" sh -ec {}",
             super::quote(&script)
         ))
-        .args([SUITE, "-"])
+        .args([suite, "-"])
         .stdout(File::create(destination)?)
         .read()
         .map(drop)

@@ -77,12 +77,13 @@ impl Server {
             ..
         } = self;
         let environment = self.conda.map(|download| download()).transpose()?;
-        let recipe = format!("{official} {packages:?} {script} {environment:?}");
+        let suite = debian::server_suite();
+        let recipe = format!("{official} {suite} {packages:?} {script} {environment:?}");
         let title = format!("Building the {name} image");
         let entry = cache::entry(&format!("image-{name}"), &recipe, &title, |directory| {
             let scratch = tempfile::tempdir_in(directory)?;
             let mut layers = vec![scratch.path().join("debian.tar")];
-            debian::root_file_system(packages, script, &layers[0])?;
+            debian::root_file_system(&suite, packages, script, &layers[0])?;
             if let Some(environment) = environment {
                 layers.push(scratch.path().join("conda.tar"));
                 command!(

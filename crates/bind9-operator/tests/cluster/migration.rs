@@ -41,7 +41,7 @@ _ipp._tcp PTR Front\032Desk._ipp._tcp
 mime SMIMEA 3 0 0 abcd
 spf SPF "v=spf1 -all"
 ssh SSHFP 4 1 00112233445566778899aabbccddeeff00112233
-_dns SVCB 0 www
+_svc SVCB 0 www
 _443._tcp.www TLSA 3 1 0 abcd
 uri URI 1 2 "https://example.com/?a=b;c"
 text 0 TXT "it's" "\"quoted\" \\ café\009" ""

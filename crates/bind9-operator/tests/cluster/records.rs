@@ -49,8 +49,8 @@ async fn the_examples_and_every_type_are_served_whatever_the_order() {
             r#"1 . alpn="h2,h3" port=8443"#,
         ),
         (
-            "_dns",
-            "_dns",
+            "_svc",
+            "_svc",
             "SVCB",
             "1 www ipv4hint=192.0.2.1",
             "1 www.example.com. ipv4hint=192.0.2.1",

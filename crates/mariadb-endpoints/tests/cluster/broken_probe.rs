@@ -71,6 +71,7 @@ async fn no_slice_changes_while_the_probe_is_broken_or_handed_over() {
         admin.query_drop(statement).await.unwrap();
     };
     limit(10).await;
+    operator.stop().await;
     operator.restart().await;
     let message = set.reason("TooManyConnections").await;
     assert!(message.contains("shop-0") && message.contains("max_connections"));
