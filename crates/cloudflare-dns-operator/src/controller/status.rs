@@ -15,9 +15,10 @@ const PROPAGATED: ConditionType = "Propagated";
 
 type Status = Report<CloudflareDNSRecord>;
 
-/// The records in `zone` that the status names. The original stored no name, so the spec's counts.
+/// The records that the status names. The original stored no name, so the spec's counts.
+/// Another zone's ids match nothing, but say that the name was held, as before an import.
 pub fn known(object: &CloudflareDNSRecord, zone: &Zone) -> Option<Known> {
-    let status = object.status.as_ref().filter(|it| it.zone_id == *zone.id)?;
+    let status = object.status.as_ref()?;
     let name = status.fqdn.as_ref().unwrap_or(&object.spec.name);
     Some(Known {
         ids: status.record_ids().map(Into::into).collect(),

@@ -2,7 +2,7 @@
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{Claim, Planner, Survey};
+use super::{Claim, Known, Planner, Survey};
 use crate::{
     api::Adoption,
     desired::Desired,
@@ -28,12 +28,12 @@ impl<'a> Tenure<'a> {
         };
         let placed: Vec<_> = held.iter().copied().filter(in_place).collect();
         let earliest = |time: fn(&&Remote) -> Option<Timestamp>| placed.iter().map(time).min()?;
-        let known = claim.known.as_ref();
-        let claimed = match known.filter(|it| placed.iter().any(|own| it.ids.contains(&own.id))) {
+        let is_reported = |known: &Known| placed.iter().any(|own| known.ids.contains(&own.id));
+        let claimed = match claim.known.as_ref().filter(|it| !it.ids.is_empty()) {
             Some(known) if known.name == desired.name => known.claimed,
-            Some(_renamed) => earliest(|it| it.modified),
+            Some(renamed) if is_reported(renamed) => earliest(|it| it.modified),
             // What is older than its resource was adopted, retained or restored.
-            None => earliest(|it| it.created).filter(|at| at.as_second() >= claim.created - SKEW),
+            _ => earliest(|it| it.created).filter(|at| at.as_second() >= claim.created - SKEW),
         };
         Self { placed, claimed }
     }

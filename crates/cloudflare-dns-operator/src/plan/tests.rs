@@ -204,6 +204,13 @@ fn a_holder_keeps_its_name_though_all_its_records_are_younger_than_a_rival() {
             bench.publish(&mut ours);
         }
 
+        // None of the reported records is left by the time that the status is next written.
+        for values in [&[second, first][..], &[first]] {
+            ours.intent = www(values, false).intent;
+            assert!(is_settled(&bench.converge(&[ours.clone()])[0]));
+        }
+        bench.publish(&mut ours);
+
         // From the original or an earlier release, and then from a backup without the status.
         ours.known.as_mut().unwrap().claimed = None;
         bench.publish(&mut ours);
