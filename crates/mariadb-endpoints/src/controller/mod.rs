@@ -50,6 +50,7 @@ pub struct Controller {
     first_rounds: FirstRounds,
     burst: Arc<Mutex<Burst>>,
     cluster_domain: String,
+    resync: Duration,
 }
 
 impl Reconciler for Controller {
@@ -85,7 +86,7 @@ impl Reconciler for Controller {
             suspension,
             published,
         };
-        report::conclude(pass, results)?;
+        report::conclude(pass, results, next_pass.unwrap_or(self.resync))?;
         Ok(next_pass.map_or(Progress::Done, Progress::DoneFor))
     }
 
@@ -109,6 +110,7 @@ impl Controller {
             first_rounds: FirstRounds::default(),
             burst: Arc::new(Mutex::new(Burst::new(BURST))),
             cluster_domain: cluster_domain.trim_matches('.').to_owned(),
+            resync: operator.resync_interval(),
         };
         let burst = controller.burst.clone();
         let slices = controller.slices.cache();

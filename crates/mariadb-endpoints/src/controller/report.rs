@@ -41,7 +41,12 @@ pub(super) fn cause_of(failure: &Failure) -> Cause {
     failure.cause().cloned().unwrap_or_else(raced)
 }
 
-pub(super) fn conclude(pass: &mut SetPass, results: Results) -> Result<(), Failure> {
+/// A set in trouble gets its next pass `within` that time too.
+pub(super) fn conclude(
+    pass: &mut SetPass,
+    results: Results,
+    within: Duration,
+) -> Result<(), Failure> {
     let Results {
         source,
         mut routes,
@@ -65,7 +70,7 @@ pub(super) fn conclude(pass: &mut SetPass, results: Results) -> Result<(), Failu
     let failure = published.into_iter().find_map(|(_, result)| result.err());
     let look_again = |cause| Failure::Retry {
         cause,
-        after: Some(LOOK_AGAIN),
+        after: Some(LOOK_AGAIN.min(within)),
     };
     let failure = failure.or(source.bad_edit.clone().map(look_again));
     let applied = Cause::new("Applied", "both Services and their slices are current");
