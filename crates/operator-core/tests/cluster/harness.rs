@@ -71,6 +71,12 @@ impl Fixture {
         replica
     }
 
+    pub fn args(&self, http: SocketAddr, flags: &[&str]) -> CommonArgs {
+        let (address, namespace) = (http.to_string(), self.namespace());
+        let always = ["", "--watch-namespaces", namespace, "--http-addr", &address];
+        Flags::parse_from([&always, flags].concat()).common
+    }
+
     pub async fn spawn(
         &self,
         flags: &[&str],
@@ -78,9 +84,7 @@ impl Fixture {
         set_up: impl FnOnce(&Operator, Arc<Probe>) + Send + 'static,
     ) -> Replica {
         let http = SocketAddr::from((own_loopback(), 8080));
-        let (address, namespace) = (http.to_string(), self.namespace());
-        let always = ["", "--watch-namespaces", namespace, "--http-addr", &address];
-        let args = Flags::parse_from([&always, flags].concat()).common;
+        let args = self.args(http, flags);
         let config = self.account.config(relay).await;
         let mut replica = Replica {
             probe: Arc::default(),

@@ -10,7 +10,7 @@ use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use operator_core::Operator;
 use parking_lot::Mutex;
 use serde_json::json;
-use testkit::{Relay, condition, eventually};
+use testkit::{Relay, condition, eventually, own_loopback};
 
 use crate::{
     harness::{Fixture, Replica},
@@ -114,30 +114,30 @@ spec: {minAvailable: 1, selector: {}}";
     fixture.apply(guarded).await;
     let runs = |pod: &serde_json::Value| pod["status"]["phase"] == "Running";
     fixture.wait_for("Pod", "guarded", runs).await;
-    let (sender, receiver) = mpsc::channel();
-    let leader = fixture.spawn(&["--lease-duration=2h"], None, move |operator, probe| {
-        let _ = sender.send(operator.clone());
-        Plain::set_up(operator, probe);
-    });
-    let leader = leader.await;
-    fixture.widget("a", json!({})).await;
-    fixture.wait_ready("Widget", "a").await;
 
-    let pods = receiver.recv().unwrap().api::<Pod>(fixture.namespace());
-    let write = async {
-        pods.evict("guarded", &Default::default())
-            .await
-            .unwrap_err()
-    };
-    let resign = async {
-        eventually("a throttled write", async || {
-            ensure!(fixture.account.writes().iter().any(|it| it.code == 429));
+    // On this runtime, so that the client outlives the leadership.
+    let args = fixture.args((own_loopback(), 8080).into(), &["--lease-duration=2h"]);
+    let config = fixture.account.config(None).await;
+    let throttled = eventually("a throttled write", async || {
+        ensure!(fixture.account.writes().iter().any(|it| it.code == 429));
+        Ok(())
+    });
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    let serve = operator_core::serve("widgets", args, config, throttled, async |operator| {
+        let pods = operator.api::<Pod>(fixture.namespace());
+        operator.spawn(async move {
+            let _ = sender.send(pods);
             Ok(())
-        })
-        .await;
-        leader.terminate();
+        });
+        Ok(())
+    });
+    let write = async {
+        let pods = receiver.await.unwrap();
+        pods.evict("guarded", &Default::default()).await
     };
-    let (refusal, ()) = tokio::join!(write, resign);
+    let (served, written) = tokio::join!(serve, write);
+    served.unwrap();
+    let refusal = written.unwrap_err();
     assert!(refusal.to_string().contains("not the leader"), "{refusal}");
 }
 
