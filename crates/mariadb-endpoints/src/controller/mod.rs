@@ -86,7 +86,8 @@ impl Reconciler for Controller {
             suspension,
             published,
         };
-        report::conclude(pass, results, next_pass.unwrap_or(self.resync))?;
+        let within = next_pass.map_or(self.resync, |it| it.min(self.resync));
+        report::conclude(pass, results, within)?;
         Ok(next_pass.map_or(Progress::Done, Progress::DoneFor))
     }
 
